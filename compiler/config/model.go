@@ -1,0 +1,168 @@
+// Package config reads a project's declaration, in HCL or Jsonnet, into one model.
+package config
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/template"
+)
+
+// Field is a value together with where it was written.
+type Field[T any] struct {
+	Value T
+	Pos   diag.Pos
+	Set   bool // false if the config does not mention it
+}
+
+// Or returns the value, or fallback if the field is not set.
+func (f Field[T]) Or(fallback T) T {
+	if f.Set {
+		return f.Value
+	}
+	return fallback
+}
+
+// Words is a list of names or patterns, each with its own position.
+type Words []Field[string]
+
+// Values returns the words without their positions.
+func (w Words) Values() []string {
+	var values []string
+	for _, word := range w {
+		values = append(values, word.Value)
+	}
+	return values
+}
+
+// Config is a whole project. Labelled blocks are sorted by label, since a
+// Jsonnet object has no order and both languages must give the same bytes.
+type Config struct {
+	File string // "bundles.hcl" or "bundles.jsonnet"
+	// Name is the project's, and that of the marketplaces it emits.
+	Name         string
+	Marketplaces []Marketplace
+	Bundles      []Bundle
+	Servers
+	Tools    Tools
+	Agents   []Agent
+	Settings Field[json.RawMessage] // an object, with sorted keys
+	Targets  []Target
+	Policy   Policy
+	// Platforms lists the "os/arch" pairs, in Go's words, that vendored packages
+	// must serve.
+	Platforms Words
+}
+
+// Block is the label and place of a labelled block.
+type Block struct {
+	Name string
+	Pos  diag.Pos
+}
+
+// Location is where files come from. At most one of Path, Archive and Git is set.
+type Location struct {
+	Path    Field[string]
+	Archive Field[string]
+	Git     Field[string]
+	Ref     Field[string]
+	Subdir  Field[string]
+}
+
+// Marketplace is a catalogue of plugins.
+type Marketplace struct {
+	Block
+	Location
+	Format Field[ir.Format]
+}
+
+// Bundle is one plugin to compile, from a Location or a Marketplace.
+type Bundle struct {
+	Block
+	Location
+	Marketplace Field[string] // the label of a declared marketplace
+	Plugin      Field[string] // defaults to the bundle's label
+	Format      Field[ir.Format]
+	Enabled     Field[bool]
+
+	Only                       Field[Words] // "kind:name" globs
+	Exclude                    Words
+	IncludeFiles, ExcludeFiles Words // path globs
+	Options                    map[string]Field[template.Template]
+	// Servers change only the fields that they set.
+	Servers
+}
+
+// Servers is the server blocks of the project or of one bundle.
+type Servers struct {
+	MCPServers []MCPServer
+	LSPServers []LSPServer
+}
+
+// Server is what both kinds of server block have.
+type Server struct {
+	Block
+	Enabled        Field[bool]
+	Transport      Field[ir.Transport] // as written, so possibly "http"
+	Command        Field[template.Template]
+	Args           Field[[]template.Template]
+	Env            Field[map[string]template.Template]
+	PassEnv        Field[[]string]
+	Cwd            Field[template.Template]
+	ConnectTimeout Field[time.Duration]
+	RequestTimeout Field[time.Duration]
+}
+
+// MCPServer is an mcp_server block.
+type MCPServer struct {
+	Server
+	URL             Field[template.Template]
+	Headers         Field[map[string]template.Template]
+	OAuth           Field[*ir.OAuth]
+	Prefix          Field[string]
+	ProtocolVersion Field[string]
+}
+
+// LSPServer is an lsp_server block.
+type LSPServer struct {
+	Server
+	Languages             Field[map[string]string] // extension_to_language
+	InitializationOptions Field[json.RawMessage]
+	Settings              Field[json.RawMessage]
+	WorkspaceFolder       Field[template.Template]
+	ShutdownTimeout       Field[time.Duration]
+	MaxRestarts           Field[int]
+}
+
+// Tools is a tools block. An agent's has no MaxNameLength.
+type Tools struct {
+	Profile       Field[string] // minimal, coding, messaging or full
+	Allow         Field[Words]
+	Deny          Words
+	MaxNameLength Field[int]
+}
+
+// Agent is a named narrowing of the tools.
+type Agent struct {
+	Block
+	Tools Tools
+}
+
+// Target asks for native plugins of the host that is its label.
+type Target struct {
+	Block
+	Gateway Field[bool]
+}
+
+// Policy is what the project refuses. An allow list that is set but empty
+// allows nothing.
+type Policy struct {
+	RequirePinned      Field[bool]
+	AllowedSourceHosts Field[Words]
+	AllowedURLHosts    Field[Words]
+	AllowedCommands    Field[Words]
+	ForbiddenKinds     Words
+	ForbiddenVariables Words
+}

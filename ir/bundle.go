@@ -1,0 +1,128 @@
+package ir
+
+import (
+	"iter"
+
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// Format names a vendor's bundle format, such as "claude". Package frontends
+// has the table of them.
+type Format string
+
+// GeneratedDir is the folder of a bundle that holds the files we make for it.
+// Sources leave it out, so a generated file never replaces a real one.
+const GeneratedDir = ".bundlec"
+
+// Bundle is one plugin.
+type Bundle struct {
+	Name   string   // the config's label, which is safe as a folder name
+	Origin diag.Pos // the declaration in the config
+	Source Source
+	Format Format
+	About  About
+
+	// Digest covers the files as they came from the source.
+	Digest tree.Sum
+	// Files is what the artifact carries: the source's files, less those of
+	// excluded components, plus generated ones. Contents are present only while
+	// the bundle is being compiled.
+	Files tree.Tree
+	// LeftOut lists what the source held that is no part of the bundle.
+	LeftOut []Omission
+
+	Components []*Component
+	// Alternates is the bundle as its other manifests describe it. A host target
+	// prefers the author's own version for that host.
+	Alternates []Alternate
+
+	Options      []Option
+	Dependencies []Dependency
+	// Paths is every path that the bundle's declarations name, for the pass that
+	// enforces boundaries.
+	Paths []PathRef
+	// HiddenText maps each file that a model may read and that holds invisible or
+	// direction-changing characters to a description of them.
+	HiddenText map[string]string
+	// Packages is the pinned tree of the bundle's own npm dependencies, if any.
+	Packages *Packages
+}
+
+// About is what a bundle says of itself. None of it is trusted or needed.
+type About struct {
+	Name, Version, Description string
+	Author, Homepage, License  string
+}
+
+// Alternate is a bundle's components according to a manifest that was not chosen.
+type Alternate struct {
+	Format     Format
+	Components []*Component
+}
+
+// Omission is a file or folder that was left out of a bundle.
+type Omission struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// Option is a value that a bundle asks its user for.
+type Option struct {
+	Name      string
+	Origin    diag.Pos
+	Required  bool
+	Sensitive bool
+	// Default is the bundle's own value, and counts only if HasDefault.
+	Default    template.Template
+	HasDefault bool
+}
+
+// Dependency is another plugin that a bundle says it needs.
+type Dependency struct {
+	Name, Marketplace, Version string
+	Origin                     diag.Pos
+}
+
+// PathRef is a path as a declaration wrote it, meant to lie inside the bundle.
+type PathRef struct {
+	Path   string // relative to the bundle's root, not cleaned
+	Field  string // what declared it, such as "skills"
+	Origin diag.Pos
+	// Owner is the component whose exclusion makes the path irrelevant, or nil.
+	Owner *Component
+}
+
+// Active yields the bundle's components of one kind that are in the build.
+func (b *Bundle) Active(kind Kind) iter.Seq[*Component] {
+	return func(yield func(*Component) bool) {
+		for _, c := range b.Components {
+			if c.Kind == kind && c.Active() && !yield(c) {
+				return
+			}
+		}
+	}
+}
+
+// WithAlternates yields the bundle's components and then those of its alternates.
+func (b *Bundle) WithAlternates() iter.Seq[*Component] {
+	return func(yield func(*Component) bool) {
+		for _, view := range append([]Alternate{{Components: b.Components}}, b.Alternates...) {
+			for _, c := range view.Components {
+				if !yield(c) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Qualified returns the project-wide name of something in a bundle:
+// "bundle:name", or the bare name for the project's own.
+func Qualified(bundle, name string) string {
+	if bundle == "" {
+		return name
+	}
+	return bundle + ":" + name
+}

@@ -1,0 +1,151 @@
+package ir
+
+import (
+	"encoding/json"
+
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/template"
+)
+
+// Kind is a sort of component.
+type Kind string
+
+// The kinds.
+const (
+	KindSkill       Kind = "skill"
+	KindCommand     Kind = "command"
+	KindAgent       Kind = "agent"
+	KindRule        Kind = "rule"
+	KindOutputStyle Kind = "output-style"
+	KindMCPServer   Kind = "mcp-server"
+	KindLSPServer   Kind = "lsp-server"
+	KindHookPack    Kind = "hook-pack"
+	KindHooks       Kind = "hooks"
+	KindSettings    Kind = "settings"
+	KindApp         Kind = "app"
+)
+
+// Kinds returns every kind, in the order that listings use.
+func Kinds() []Kind {
+	return []Kind{
+		KindSkill, KindCommand, KindAgent, KindRule, KindOutputStyle,
+		KindMCPServer, KindLSPServer, KindHookPack, KindHooks, KindSettings, KindApp,
+	}
+}
+
+// Status says what became of a component. Every component found has one, so
+// that nothing is lost in silence.
+type Status string
+
+// The statuses.
+const (
+	Mapped   Status = "mapped"   // the gateway serves it
+	Detected Status = "detected" // carried, but not run by the gateway
+	Excluded Status = "excluded" // left out, as the config or the bundle asks
+	Rejected Status = "rejected" // unusable or unsafe
+)
+
+// Component is one thing that a bundle offers.
+type Component struct {
+	Kind   Kind
+	Name   string // distinct within its bundle and kind; a server's key as declared
+	Path   string // the file that declares it, relative to the bundle
+	Origin diag.Pos
+	// Owns is the file or folder that exists only for this component and leaves
+	// the artifact with it. It is empty when the declaration shares a file.
+	Owns string
+
+	Status Status
+	Reason string // why, for every status but Mapped
+	// Diagnostics concern this component alone. Excluding it silences them.
+	Diagnostics diag.List
+
+	// The detail for the kind. A rejected component may have none.
+	Document *Document // skill, command, agent, rule, output-style
+	MCP      *MCPServer
+	LSP      *LSPServer
+	HookPack *HookPack
+	Hooks    *Hooks
+	Settings []Setting
+}
+
+// ID returns "kind:name", which is what selection patterns match.
+func (c *Component) ID() string { return string(c.Kind) + ":" + c.Name }
+
+// Active reports whether the component is in the build.
+func (c *Component) Active() bool { return c.Status == Mapped || c.Status == Detected }
+
+// Exclude takes the component out of the build.
+func (c *Component) Exclude(reason string) { c.Status, c.Reason = Excluded, reason }
+
+// Reject records why the component cannot be used. An error fails the build
+// unless the config excludes the component; a warning drops only the component.
+func (c *Component) Reject(d diag.Diagnostic) {
+	c.Diagnostics.Add(d)
+	if c.Active() {
+		c.Status, c.Reason = Rejected, d.Message
+	}
+}
+
+// Document is Markdown with optional frontmatter.
+type Document struct {
+	Description  string
+	ArgumentHint string
+	Arguments    []string // the names of positional arguments
+	UserOnly     bool     // a model may not invoke it
+	ModelOnly    bool     // it is not offered to users as a command
+
+	// Frontmatter is every key in file order, after repair, for backends that
+	// write it again.
+	Frontmatter []Setting
+	// BodyOffset is where the text starts in the file, once text.Decode has read it.
+	BodyOffset int
+	// Placeholders maps each vendor placeholder that occurs in the component's
+	// Markdown, spelled as it is there, to its meaning.
+	Placeholders map[string]template.Template
+}
+
+// Setting is one key of an object, with its value as JSON.
+type Setting struct {
+	Key    string
+	Value  json.RawMessage
+	Origin diag.Pos
+	// RunsCommand marks a settings key that makes a host execute something.
+	RunsCommand bool
+}
+
+// HookPack is a folder with a HOOK.md and a handler that the gateway can run.
+type HookPack struct {
+	Description string
+	Events      []string
+	Handler     string // the source file, relative to the bundle
+	Export      string
+	Compiled    string // the generated JavaScript, relative to the bundle
+
+	// What must hold for the hook to run. Always waives all of it but OS.
+	OS      []string
+	Bins    []string
+	AnyBins []string
+	Env     []string
+	Config  []string
+	Always  bool
+}
+
+// Hooks is a set of a host's own hooks. The gateway never runs them.
+type Hooks struct {
+	// Dialect is the vendor whose events and payloads these are.
+	Dialect  Format
+	Handlers []HookHandler
+}
+
+// HookHandler is one action on one event.
+type HookHandler struct {
+	Event   string
+	Matcher string
+	Origin  diag.Pos
+	Type    string // "command", or another of the dialect's types
+	// Action is what it does: the command line, URL, tool or prompt.
+	Action template.Template
+	// Raw is the handler's own JSON object, as declared.
+	Raw json.RawMessage
+}

@@ -1,0 +1,167 @@
+// Package manifest is the schema of an artifact's manifest.json: everything
+// that the gateway needs to know, already decided, and a digest for every file.
+//
+// Paths are slash-separated and relative to the artifact.
+package manifest
+
+import (
+	"encoding/json"
+
+	"github.com/bundlec/bundlec/ir/names"
+	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// The fixed places in an artifact. It also carries a copy of the lock.
+const (
+	FileName     = "manifest.json"
+	SettingsFile = "settings.json"
+	BundlesDir   = "bundles"
+	PackagesDir  = "packages"
+	TargetsDir   = "targets"
+)
+
+// BundleDir returns the folder of a bundle's files.
+func BundleDir(bundle string) string { return BundlesDir + "/" + bundle }
+
+// Manifest describes one build.
+type Manifest struct {
+	FormatVersion int `json:"format_version"`
+	// Digest identifies the build. It covers the rest of the manifest, and so
+	// every file. Encode sets it and Decode checks it.
+	Digest tree.Sum `json:"digest"`
+	Name   string   `json:"name"`
+
+	MaxNameLength int                    `json:"max_name_length"`
+	Tools         names.Rules            `json:"tools,omitzero"`
+	Agents        map[string]names.Rules `json:"agents,omitempty"`
+
+	Bundles    []Bundle    `json:"bundles,omitempty"`
+	MCPServers []MCPServer `json:"mcp_servers,omitempty"`
+	LSPServers []LSPServer `json:"lsp_servers,omitempty"`
+	Skills     []Skill     `json:"skills,omitempty"`
+	HookPacks  []HookPack  `json:"hook_packs,omitempty"`
+
+	files func() (tree.Tree, error)
+}
+
+// Bundle names a bundle whose files are in BundleDir.
+type Bundle struct {
+	Name   string   `json:"name"`
+	Format string   `json:"format"`
+	Digest tree.Sum `json:"digest"`
+}
+
+// Server is what MCP and language servers have in common.
+type Server struct {
+	Bundle string `json:"bundle,omitempty"` // empty for the project's own
+	Key    string `json:"key"`
+
+	Command template.Template            `json:"command,omitempty"`
+	Args    []template.Template          `json:"args,omitempty"`
+	Env     map[string]template.Template `json:"env,omitempty"`
+	PassEnv []string                     `json:"pass_env,omitempty"`
+	Cwd     template.Template            `json:"cwd,omitempty"` // empty means the workspace
+	// Packages is the folder that ${packages} stands for.
+	Packages string `json:"packages,omitempty"`
+
+	ConnectTimeoutMS int64 `json:"connection_timeout_ms"`
+	RequestTimeoutMS int64 `json:"request_timeout_ms"`
+}
+
+// MCPServer is an MCP server to start or to connect to.
+type MCPServer struct {
+	Server
+	Prefix    string `json:"prefix"`
+	Transport string `json:"transport"`
+	// TransportAssumed says to try the other HTTP transport if this one is refused.
+	TransportAssumed bool                         `json:"transport_assumed,omitempty"`
+	ProtocolVersion  string                       `json:"protocol_version,omitempty"`
+	URL              template.Template            `json:"url,omitempty"`
+	Headers          map[string]template.Template `json:"headers,omitempty"`
+	OAuth            *OAuth                       `json:"oauth,omitempty"`
+	// OnlyTools, unless nil, and HiddenTools limit the tools by the names that the
+	// server uses.
+	OnlyTools   []string `json:"only_tools,omitzero"`
+	HiddenTools []string `json:"hidden_tools,omitempty"`
+	Pins        *Pins    `json:"pins,omitempty"`
+}
+
+// OAuth is what is known in advance about logging in to a server.
+type OAuth struct {
+	ClientID          template.Template `json:"client_id,omitempty"`
+	ClientSecret      template.Template `json:"client_secret,omitempty"`
+	Scopes            []string          `json:"scopes,omitempty"`
+	CallbackPort      int               `json:"callback_port,omitempty"`
+	MetadataURL       string            `json:"metadata_url,omitempty"`
+	Resource          string            `json:"resource,omitempty"`
+	ClientCredentials bool              `json:"client_credentials,omitempty"`
+}
+
+// Pins is all that a server may offer.
+type Pins struct {
+	Capabilities      json.RawMessage   `json:"capabilities,omitempty"`
+	Instructions      string            `json:"instructions,omitempty"`
+	Tools             []Pin             `json:"tools,omitempty"`
+	Prompts           []Pin             `json:"prompts,omitempty"`
+	Resources         []json.RawMessage `json:"resources,omitempty"`
+	ResourceTemplates []json.RawMessage `json:"resource_templates,omitempty"`
+}
+
+// Pin is one reviewed tool or prompt. Definition is as the server gave it, but
+// for white space.
+type Pin struct {
+	Name       string          `json:"name"`
+	Exposed    string          `json:"exposed"`
+	Definition json.RawMessage `json:"definition"`
+}
+
+// LSPServer is a language server that speaks over stdio.
+type LSPServer struct {
+	Server
+	Tools                 map[names.LSPOperation]string `json:"tools"`
+	Languages             map[string]string             `json:"languages"` // file extension to language id
+	InitializationOptions json.RawMessage               `json:"initialization_options,omitempty"`
+	Settings              json.RawMessage               `json:"settings,omitempty"`
+	WorkspaceFolder       template.Template             `json:"workspace_folder,omitempty"`
+	ShutdownTimeoutMS     int64                         `json:"shutdown_timeout_ms,omitempty"`
+	MaxRestarts           *int                          `json:"max_restarts,omitempty"`
+}
+
+// Skill is a skill or a command.
+type Skill struct {
+	Bundle string `json:"bundle"`
+	// Name is distinct among the bundle's skills, and among its commands; a skill
+	// and a command may share one.
+	Name    string `json:"name"`
+	Command bool   `json:"command,omitempty"`
+	// File is its Markdown, whose text starts at BodyOffset once text.Decode has
+	// read it. A skill's supporting files are in the same folder.
+	File       string `json:"file"`
+	BodyOffset int    `json:"body_offset,omitempty"`
+
+	Description  string   `json:"description,omitempty"`
+	ArgumentHint string   `json:"argument_hint,omitempty"`
+	Arguments    []string `json:"arguments,omitempty"`
+	UserOnly     bool     `json:"user_only,omitempty"`
+	ModelOnly    bool     `json:"model_only,omitempty"`
+	// Placeholders maps strings that occur in its Markdown files to their values.
+	Placeholders map[string]template.Template `json:"placeholders,omitempty"`
+}
+
+// HookPack is a compiled hook handler.
+type HookPack struct {
+	Bundle string   `json:"bundle"`
+	Name   string   `json:"name"`
+	Events []string `json:"events"`
+	Module string   `json:"module"` // self-contained JavaScript
+	Export string   `json:"export"`
+
+	// What must hold for the hook to run. Always waives all of it but OS.
+	OS      []string `json:"os,omitempty"`
+	Bins    []string `json:"bins,omitempty"`
+	AnyBins []string `json:"any_bins,omitempty"`
+	Env     []string `json:"env,omitempty"`
+	Config  []string `json:"config,omitempty"`
+	Always  bool     `json:"always,omitempty"`
+}

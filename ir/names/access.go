@@ -1,0 +1,101 @@
+package names
+
+import (
+	"slices"
+	"strings"
+)
+
+// Group is a name for all tools of one origin, usable in allow and deny lists.
+type Group string
+
+// The groups.
+const (
+	GroupMCP    Group = "bundle-mcp"
+	GroupLSP    Group = "bundle-lsp"
+	GroupSkills Group = "bundle-skills"
+)
+
+// Groups returns every group.
+func Groups() []Group { return []Group{GroupMCP, GroupLSP, GroupSkills} }
+
+// Rules is one layer of allow and deny patterns. A pattern is a group, or a
+// glob over exposed names in which case does not matter.
+type Rules struct {
+	// Allow, unless empty, lists the only tools that pass.
+	Allow []string `json:"allow,omitempty"`
+	// Deny beats Allow.
+	Deny []string `json:"deny,omitempty"`
+}
+
+// Access is the layers in force, such as the project's and one agent's. A tool
+// must pass all of them, so a layer can only narrow.
+type Access []Rules
+
+// Permits reports whether a client may see and call a tool.
+func (a Access) Permits(group Group, name string) bool {
+	matches := func(pattern string) bool { return MatchTool(pattern, group, name) }
+	return !slices.ContainsFunc(a, func(r Rules) bool {
+		return slices.ContainsFunc(r.Deny, matches) || len(r.Allow) > 0 && !slices.ContainsFunc(r.Allow, matches)
+	})
+}
+
+// PermitsSome reports whether any tool of the MCP server with this prefix might
+// be permitted. If none can be, there is no reason to start the server.
+func (a Access) PermitsSome(prefix string) bool {
+	start := strings.ToLower(Qualify(prefix, ""))
+	deniesAll := func(pattern string) bool {
+		// A trailing star that matches the start alone matches whatever follows.
+		return pattern == string(GroupMCP) || strings.HasSuffix(pattern, "*") && Match(strings.ToLower(pattern), start)
+	}
+	allowsSome := func(pattern string) bool { return CouldMatchServer(pattern, prefix) }
+	return !slices.ContainsFunc(a, func(r Rules) bool {
+		return slices.ContainsFunc(r.Deny, deniesAll) || len(r.Allow) > 0 && !slices.ContainsFunc(r.Allow, allowsSome)
+	})
+}
+
+// MatchTool reports whether an allow or deny pattern covers a tool.
+func MatchTool(pattern string, group Group, name string) bool {
+	return pattern == string(group) || Match(strings.ToLower(pattern), strings.ToLower(name))
+}
+
+// CouldMatchServer reports whether a pattern could cover a tool of the MCP
+// server with this prefix, whatever its tools turn out to be.
+func CouldMatchServer(pattern, prefix string) bool {
+	if slices.Contains(Groups(), Group(pattern)) {
+		return Group(pattern) == GroupMCP
+	}
+	pattern, start := strings.ToLower(pattern), strings.ToLower(Qualify(prefix, ""))
+	for i := range len(start) {
+		if i == len(pattern) || pattern[i] != '*' && pattern[i] != '?' && pattern[i] != start[i] {
+			return false
+		}
+		if pattern[i] == '*' {
+			return true
+		}
+	}
+	return len(pattern) > len(start)
+}
+
+// Match reports whether s matches a glob in which "*" is any run of characters
+// and "?" is any one. Nothing else is special, so no pattern is malformed.
+func Match(pattern, s string) bool {
+	glob, runes := []rune(pattern), []rune(s)
+	g, r := 0, 0
+	star, resume := -1, 0
+	for r < len(runes) {
+		switch {
+		case g < len(glob) && glob[g] == '*':
+			star, resume = g, r
+			g++
+		case g < len(glob) && (glob[g] == '?' || glob[g] == runes[r]):
+			g++
+			r++
+		case star >= 0:
+			resume++
+			g, r = star+1, resume
+		default:
+			return false
+		}
+	}
+	return strings.Trim(string(glob[g:]), "*") == ""
+}

@@ -1,0 +1,150 @@
+// Package names gives servers and tools names that every model provider
+// accepts, and decides which of those names a client may use.
+//
+// The compiler names what it knows (servers, and pinned tools); the gateway
+// names the tools of unpinned servers by the same functions. Names are not
+// reversible, so calls are routed by table, never by splitting one.
+package names
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+)
+
+// Limits on names.
+const (
+	MaxPrefixLength = 30
+	// MaxLength is the default limit on a whole name.
+	MaxLength = 64
+	// MinLength is the lowest that the limit can be set.
+	MinLength = 16
+)
+
+// Separator stands between a server's prefix and a tool's name.
+const Separator = "__"
+
+// Server asks for a prefix.
+type Server struct {
+	Bundle, Key string
+	// Held is the prefix that the server has already, if any. It keeps it.
+	Held string
+}
+
+// Prefixes returns a distinct prefix for each server, in the order given. Among
+// servers that want the same one, the first by bundle and key gets it and the
+// rest get -2, -3 and so on. Reserved prefixes are given to nobody.
+func Prefixes(servers []Server, maxLength int, reserved ...string) []string {
+	limit := PrefixLimit(maxLength)
+	return assign(servers, reserved, limit,
+		func(a, b Server) int { return cmp.Or(cmp.Compare(a.Bundle, b.Bundle), cmp.Compare(a.Key, b.Key)) },
+		func(s Server) (held, wanted string) { return s.Held, fragment(s.Key, "mcp") })
+}
+
+// PrefixLimit returns the longest prefix that leaves a tool its share of a name
+// of maxLength.
+func PrefixLimit(maxLength int) int { return min(MaxPrefixLength, (maxLength-len(Separator))/2) }
+
+// Tool asks for an exposed name. Prompts are named the same way, separately.
+type Tool struct {
+	Bundle, Key string // its server
+	Prefix      string // its server's; empty if names pass unprefixed
+	Name        string // as the server spells it
+	// Held is the name that the tool has already, if any. It keeps it.
+	Held string
+}
+
+// Tools returns a distinct name for each tool, in the order given. The result
+// for a tool does not depend on that order. Names are distinct even when case
+// is ignored, and reserved ones are given to nobody.
+func Tools(tools []Tool, maxLength int, reserved ...string) []string {
+	return assign(tools, reserved, maxLength,
+		func(a, b Tool) int {
+			return cmp.Or(cmp.Compare(a.Bundle, b.Bundle), cmp.Compare(a.Key, b.Key), cmp.Compare(a.Name, b.Name))
+		},
+		func(t Tool) (held, wanted string) { return t.Held, Qualify(t.Prefix, fragment(t.Name, "tool")) })
+}
+
+// Qualify joins a prefix and a name.
+func Qualify(prefix, name string) string {
+	if prefix == "" {
+		return name
+	}
+	return prefix + Separator + name
+}
+
+// Valid reports whether name starts with a letter, holds only letters, digits,
+// "_" and "-", and is no longer than maxLength.
+func Valid(name string, maxLength int) bool {
+	return name != "" && len(name) <= maxLength && name == fragment(name, "")
+}
+
+func assign[T any](items []T, reserved []string, limit int, compare func(a, b T) int, request func(T) (held, wanted string)) []string {
+	order := make([]int, len(items))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return compare(items[a], items[b]) })
+
+	taken := make(map[string]bool, len(items)+len(reserved))
+	claim := func(name string) bool {
+		key := strings.ToLower(name)
+		free := !taken[key]
+		taken[key] = true
+		return free
+	}
+	for _, name := range reserved {
+		claim(name)
+	}
+	assigned := make([]string, len(items))
+	for _, i := range order {
+		if held, _ := request(items[i]); Valid(held, limit) && claim(held) {
+			assigned[i] = held
+		}
+	}
+	tries := make(map[string]int) // resumes the count, so that many clashes are not quadratic
+	for _, i := range order {
+		_, wanted := request(items[i])
+		for key := strings.ToLower(withSuffix(wanted, 1, limit)); assigned[i] == ""; {
+			tries[key]++
+			if name := withSuffix(wanted, tries[key], limit); claim(name) {
+				assigned[i] = name
+			}
+		}
+	}
+	return assigned
+}
+
+// withSuffix returns the nth choice for a name, cut so that it fits the limit.
+func withSuffix(name string, n, limit int) string {
+	suffix := ""
+	if n > 1 {
+		suffix = "-" + strconv.Itoa(n)
+	}
+	return name[:min(len(name), limit-len(suffix))] + suffix
+}
+
+// fragment makes one half of a name safe.
+func fragment(raw, fallback string) string {
+	var b strings.Builder
+	for _, r := range strings.TrimSpace(raw) {
+		if isLetter(r) || '0' <= r && r <= '9' || r == '_' || r == '-' {
+			b.WriteRune(r)
+		} else {
+			// OpenClaw, whose names these must equal, replaces UTF-16 units.
+			b.WriteString(strings.Repeat("-", utf16.RuneLen(r)))
+		}
+	}
+	switch safe := b.String(); {
+	case safe == "":
+		return fallback
+	case !isLetter(rune(safe[0])):
+		return fallback + "-" + safe
+	default:
+		return safe
+	}
+}
+
+func isLetter(r rune) bool { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }

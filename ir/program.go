@@ -1,0 +1,63 @@
+// Package ir is the one form that every bundle takes between a frontend and a
+// backend. It knows what vendors mean, never how they spell it.
+//
+// The IR is not stored anywhere, so it may change freely. What is stored has
+// its own versioned schema, in packages lockfile and manifest.
+package ir
+
+import (
+	"encoding/json"
+	"iter"
+
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/names"
+)
+
+// Program is a whole project after the passes.
+type Program struct {
+	Name string
+	// Bundles is in the order of their names, whichever language declared them.
+	Bundles []*Bundle
+	// Own holds the servers that the config itself declares. It has no name,
+	// source or files.
+	Own *Bundle
+
+	// Settings is the bundles' settings and the project's, merged: a JSON object.
+	Settings json.RawMessage
+
+	MaxNameLength int
+	Tools         names.Rules
+	Agents        map[string]names.Rules
+
+	Targets []Target
+	// Platforms lists the "os/arch" pairs that vendored packages must serve.
+	Platforms []string
+	// RequirePinned means that no server may run unpinned, in any host.
+	RequirePinned bool
+}
+
+// Target asks for the project as native plugins of one host.
+type Target struct {
+	Host    string
+	Origin  diag.Pos
+	Gateway bool // servers go through the gateway
+}
+
+// Active yields the components of one kind that are in the build, with their
+// bundles; the project's own come last.
+func (p *Program) Active(kind Kind) iter.Seq2[*Bundle, *Component] {
+	return func(yield func(*Bundle, *Component) bool) {
+		for _, b := range p.WithOwn() {
+			for c := range b.Active(kind) {
+				if !yield(b, c) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// WithOwn returns the bundles followed by Own.
+func (p *Program) WithOwn() []*Bundle {
+	return append(p.Bundles[:len(p.Bundles):len(p.Bundles)], p.Own)
+}

@@ -1,0 +1,35 @@
+package ir
+
+import "github.com/bundlec/bundlec/ir/tree"
+
+// Source says where a bundle's files came from.
+type Source struct {
+	// Location is empty for a plugin that lies inside its marketplace, but for
+	// Subdir.
+	Location
+	// Listing is set if a marketplace led there.
+	Listing *Listing
+}
+
+// Location is one of a folder, an archive, a git repository or an npm package,
+// as it was declared, and what that resolved to. URLs may hold credentials.
+type Location struct {
+	Path    string
+	Archive string
+	Git     string
+	NPM     string
+	Ref     string // a git branch, tag or commit, or an npm version or range
+	Subdir  string
+
+	Commit    string // the git commit that Ref resolved to
+	Version   string // the npm version that Ref resolved to
+	Integrity string // the digest of a downloaded archive or package, naming its algorithm
+}
+
+// Listing is a plugin's entry in a marketplace.
+type Listing struct {
+	Marketplace string   // the config's label
+	Location    Location // the marketplace's own
+	Plugin      string
+	Digest      tree.Sum // of the entry's canonical JSON
+}

@@ -1,0 +1,72 @@
+package text
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// Redacted stands in for a credential.
+const Redacted = "REDACTED"
+
+var (
+	urlPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`[A-Za-z][A-Za-z0-9+.-]*://[^\s"<>]+`)
+	})
+	referencePattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(\$\{[\w.:]+(:-)?\})*$`)
+	})
+)
+
+// RedactURL hides a URL's userinfo and query values. It works on the text, so
+// it also serves for templates and for URLs that do not parse. A value that is
+// only a reference, such as ${env.TOKEN}, is no secret and stays.
+func RedactURL(url string) string {
+	url, query, hasQuery := strings.Cut(url, "?")
+	if scheme, rest, ok := strings.Cut(url, "://"); ok {
+		url = scheme + "://" + redactUserinfo(scheme, rest)
+	}
+	if !hasQuery {
+		return url
+	}
+	pairs := strings.Split(query, "&")
+	for i, pair := range pairs {
+		if key, value, ok := strings.Cut(pair, "="); ok {
+			pairs[i] = key + "=" + redactValue(value)
+		} else {
+			pairs[i] = redactValue(pair)
+		}
+	}
+	return url + "?" + strings.Join(pairs, "&")
+}
+
+// RedactURLs applies RedactURL to every URL inside s.
+func RedactURLs(s string) string {
+	if !strings.Contains(s, "://") {
+		return s
+	}
+	return urlPattern().ReplaceAllStringFunc(s, RedactURL)
+}
+
+func redactUserinfo(scheme, rest string) string {
+	authority, _, _ := strings.Cut(rest, "/")
+	at := strings.LastIndex(authority, "@")
+	if at < 0 {
+		return rest
+	}
+	user, password, hasPassword := strings.Cut(authority[:at], ":")
+	if strings.Contains(scheme, "ssh") && !hasPassword { // an SSH login name is an address, not a credential
+		return rest
+	}
+	if referencePattern().MatchString(user + password) {
+		return rest
+	}
+	return Redacted + rest[at:]
+}
+
+func redactValue(value string) string {
+	if referencePattern().MatchString(value) {
+		return value
+	}
+	return Redacted
+}

@@ -1,0 +1,59 @@
+// Package text is where bytes become text, and where text that we did not
+// write is made fit to show.
+package text
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode returns data as UTF-8, honouring and dropping a byte-order mark.
+func Decode(data []byte) []byte {
+	decoded, _, _ := transform.Bytes(textunicode.BOMOverride(transform.Nop), data) // neither decoder can fail
+	return decoded
+}
+
+// Hidden reports whether r is invisible or changes the direction of text, so
+// that a reviewer and a model would read different things.
+func Hidden(r rune) bool {
+	return unicode.In(r, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Other_Default_Ignorable_Code_Point) ||
+		r >= 0xE0100 && r <= 0xE01EF // variation selectors that no emoji uses, and that can spell out bytes
+}
+
+// Line returns s as one line that cannot drive a terminal: control and hidden
+// characters are written as escapes.
+func Line(s string) string { return escape(s, "") }
+
+// Block is like Line but keeps line feeds and tabs.
+func Block(s string) string { return escape(s, "\n\t") }
+
+func escape(s, keep string) string {
+	var b strings.Builder
+	for _, r := range s {
+		switch {
+		case !unicode.IsControl(r) && !Hidden(r) || strings.ContainsRune(keep, r):
+			b.WriteRune(r)
+		case r == '\n':
+			b.WriteString(`\n`)
+		case r == '\t':
+			b.WriteString(`\t`)
+		case r > 0xFFFF:
+			fmt.Fprintf(&b, `\U%08x`, r)
+		default:
+			fmt.Fprintf(&b, `\u%04x`, r)
+		}
+	}
+	return b.String()
+}
+
+// Count returns a number with its noun, such as "1 skill" or "2 skills".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
