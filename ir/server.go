@@ -2,6 +2,7 @@ package ir
 
 import (
 	"encoding/json"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -163,52 +164,69 @@ func (c *Component) FieldPos(field string) diag.Pos {
 }
 
 // Rewrite replaces every template of the component by what change returns for
-// it. The field is our config's name for the template's place.
+// it. The field is our config's name for the template's place. A template that
+// stays the same is not written, so Rewrite can serve concurrent readers.
 func (c *Component) Rewrite(change func(field string, t template.Template) template.Template) {
+	at := func(field string, t *template.Template) bool {
+		changed := change(field, *t)
+		if slices.Equal(changed, *t) {
+			return false
+		}
+		*t = changed
+		return true
+	}
 	inMap := func(field string, m map[string]template.Template) {
 		for _, key := range slices.Sorted(maps.Keys(m)) {
-			m[key] = change(field, m[key])
+			if t := m[key]; at(field, &t) {
+				m[key] = t
+			}
 		}
 	}
 	if s := c.Server(); s != nil {
-		s.Command, s.Cwd = change("command", s.Command), change("cwd", s.Cwd)
-		for i, arg := range s.Args {
-			s.Args[i] = change("args", arg)
+		at("command", &s.Command)
+		for i := range s.Args {
+			at("args", &s.Args[i])
 		}
+		at("cwd", &s.Cwd)
 		inMap("env", s.Env)
 	}
 	switch {
 	case c.MCP != nil:
-		c.MCP.URL = change("url", c.MCP.URL)
+		at("url", &c.MCP.URL)
 		inMap("headers", c.MCP.Headers)
-		if o := c.MCP.OAuth; o != nil {
-			o.ClientID, o.ClientSecret = change("oauth", o.ClientID), change("oauth", o.ClientSecret)
+		if oauth := c.MCP.OAuth; oauth != nil {
+			at("oauth", &oauth.ClientID)
+			at("oauth", &oauth.ClientSecret)
 		}
 	case c.LSP != nil:
-		c.LSP.WorkspaceFolder = change("workspace_folder", c.LSP.WorkspaceFolder)
+		at("workspace_folder", &c.LSP.WorkspaceFolder)
 	case c.Document != nil:
 		inMap("text", c.Document.Placeholders)
 	case c.Hooks != nil:
-		for i, handler := range c.Hooks.Handlers {
-			c.Hooks.Handlers[i].Action = change("hooks", handler.Action)
+		for i := range c.Hooks.Handlers {
+			at("hooks", &c.Hooks.Handlers[i].Action)
 		}
 	}
 }
 
-// Templates returns every template of the component.
-func (c *Component) Templates() []template.Template {
-	var all []template.Template
-	c.Rewrite(func(_ string, t template.Template) template.Template {
-		all = append(all, t)
-		return t
-	})
-	return all
+// Templates yields every template of the component with its field.
+func (c *Component) Templates() iter.Seq2[string, template.Template] {
+	return func(yield func(string, template.Template) bool) {
+		more := true
+		c.Rewrite(func(field string, t template.Template) template.Template {
+			more = more && yield(field, t)
+			return t
+		})
+	}
 }
 
 // Variables returns the sorted names of the environment variables that the
 // component can read.
 func (c *Component) Variables() []string {
-	read := template.Names(template.Env, c.Templates()...)
+	var read []string
+	for _, t := range c.Templates() {
+		read = append(read, template.Names(template.Env, t)...)
+	}
 	if s := c.Server(); s != nil {
 		read = append(read, s.PassEnv...)
 	}

@@ -16,6 +16,12 @@ var (
 	referencePattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(\$\{[\w.:]+(:-)?\})*$`)
 	})
+	credentialPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(token|secret|passw(or)?d|credentials?|cookie|authorization|(^|[_-])(auth|key|pat|pass)|apikey)$|(token|secret|password)[_-]`)
+	})
+	assignmentPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`([\w-]+)(["']?\s*[:=]\s*["'])([^"']+)`)
+	})
 )
 
 // RedactURL hides a URL's userinfo and query values. It works on the text, so
@@ -69,4 +75,21 @@ func redactValue(value string) string {
 		return value
 	}
 	return Redacted
+}
+
+// IsCredential reports whether a header, variable or flag of this name is likely
+// to hold a credential.
+func IsCredential(name string) bool { return credentialPattern().MatchString(name) }
+
+// RedactSource hides what looks like a credential in a line of a config file:
+// parts of URLs, and quoted values of keys with telling names. A value with a
+// reference in it stays, since that is how a secret should be written.
+func RedactSource(line string) string {
+	return assignmentPattern().ReplaceAllStringFunc(RedactURLs(line), func(assignment string) string {
+		m := assignmentPattern().FindStringSubmatch(assignment)
+		if key, value := m[1], m[3]; IsCredential(key) && !strings.Contains(value, "${") {
+			return key + m[2] + Redacted
+		}
+		return assignment
+	})
 }

@@ -1,0 +1,25 @@
+// Bundlec compiles a declared set of agent plugins into a lockfile and a static,
+// verified artifact, and serves that artifact to any MCP client.
+//
+// Run "bundlec help" for its commands.
+package main
+
+import (
+	"os"
+
+	"github.com/bundlec/bundlec/cmd/internal/cli"
+)
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := cli.InterruptContext()
+	defer stop()
+
+	a := &app{stdout: os.Stdout, stderr: os.Stderr}
+	command, err := a.rootCommand().ExecuteContextC(ctx)
+	if err != nil && !a.started { // cobra refused the command line
+		err = cli.Usagef("%w", err)
+	}
+	return cli.ExitCode(a.stderr, command.CommandPath(), err)
+}

@@ -1,0 +1,53 @@
+// Package cli is what bundlec and bundlec-gateway share as programs: exit
+// codes, signals, the version, and where they keep things on this machine.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/bundlec/bundlec/ir/text"
+)
+
+// Exit codes.
+const (
+	ExitOK      = 0
+	ExitFailure = 1 // also drift
+	ExitUsage   = 2
+)
+
+// ErrReported is a failure that the command has already explained.
+var ErrReported = errors.New("failed")
+
+// UsageError is a mistake on the command line.
+type UsageError struct{ error }
+
+// Usagef returns a UsageError.
+func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
+
+// ExitCode explains err, if that is still needed, and returns the code to exit
+// with. The command is the one whose help would have prevented a usage error.
+func ExitCode(stderr io.Writer, command string, err error) int {
+	if err == nil {
+		return ExitOK
+	}
+	if !errors.Is(err, ErrReported) {
+		fmt.Fprintf(stderr, "error: %s\n", text.Block(text.RedactURLs(err.Error())))
+	}
+	if errors.As(err, new(UsageError)) {
+		fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", command)
+		return ExitUsage
+	}
+	return ExitFailure
+}
+
+// InterruptContext returns a context that ends on SIGINT or SIGTERM, so that a
+// command can clean up.
+func InterruptContext() (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+}

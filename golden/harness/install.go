@@ -1,0 +1,101 @@
+package harness
+
+import (
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/otiai10/copy"
+
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// installDir returns a folder in the user's cache for third-party programs.
+// Each name stands for exact versions, so checkouts can share them.
+func installDir(t testing.TB, name string) string {
+	t.Helper()
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join(cache, "bundlec-tests", name)
+}
+
+// NPM installs exactly the packages of the package.json and package-lock.json
+// in dir, running no install scripts, and returns their node_modules folder.
+func NPM(t testing.TB, dir string) string {
+	t.Helper()
+	target := installDir(t, "npm-"+tree.SumOf([]byte(ReadFile(t, filepath.Join(dir, "package-lock.json")))).Short())
+	once(t, "install "+target, target, func() error {
+		done := filepath.Join(target, "installed")
+		if _, err := os.Stat(done); err == nil {
+			return nil
+		}
+		for _, name := range []string{"package.json", "package-lock.json"} {
+			if err := copy.Copy(filepath.Join(dir, name), filepath.Join(target, name)); err != nil {
+				return err
+			}
+		}
+		cmd := exec.Command("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund")
+		cmd.Dir = target
+		if err := runQuietly(cmd); err != nil {
+			return err
+		}
+		return os.WriteFile(done, nil, 0o644)
+	})
+	return filepath.Join(target, "node_modules")
+}
+
+// GoTool installs a Go program given as "package@version" and returns its path.
+func GoTool(t testing.TB, spec string) string {
+	t.Helper()
+	pkg, version, _ := strings.Cut(spec, "@")
+	dir := installDir(t, path.Base(pkg)+"-"+version)
+	binary := filepath.Join(dir, path.Base(pkg))
+	once(t, "install "+spec, dir, func() error {
+		if _, err := os.Stat(binary); err == nil {
+			return nil
+		}
+		cmd := exec.Command("go", "install", spec)
+		cmd.Env = append(os.Environ(), "GOBIN="+dir)
+		return runQuietly(cmd)
+	})
+	return binary
+}
+
+// Corpus returns a folder in which each archive of $CORPUS is unpacked under its
+// own name. Tests must not change it.
+func Corpus(t testing.TB) string {
+	t.Helper()
+	archives, _ := filepath.Glob(filepath.Join(CorpusSource(t), "*.tar.gz")) // the pattern is well formed
+	dir := toolsDir("corpus")
+	once(t, "unpack the corpus", dir, func() error {
+		for _, archive := range archives {
+			done := filepath.Join(dir, "."+tree.SumOf([]byte(ReadFile(t, archive))).Short())
+			if _, err := os.Stat(done); err == nil {
+				continue
+			}
+			if err := runQuietly(exec.Command("tar", "-xzf", archive, "-C", dir)); err != nil {
+				return err
+			}
+			if err := os.WriteFile(done, nil, 0o644); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return dir
+}
+
+// CorpusSource returns $CORPUS, the folder of archives and expected results.
+func CorpusSource(t testing.TB) string {
+	t.Helper()
+	dir := os.Getenv("CORPUS")
+	if !filepath.IsAbs(dir) {
+		t.Fatal("set CORPUS to the absolute path of the corpus, or run make with CORPUS=DIR")
+	}
+	return dir
+}
