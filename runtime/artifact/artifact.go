@@ -1,0 +1,172 @@
+// Package artifact reads a built artifact, trusting no file until it has matched
+// its digest, and keeps the artifact's working copies and data folders.
+package artifact
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// ErrReplaced says that a file is gone because a newer build took the place of
+// the one that was opened.
+var ErrReplaced = errors.New("the artifact was rebuilt since it was opened; try again")
+
+// Artifact is one build. It holds the folder itself and not its name, so it
+// never reads from a build that replaces it. It is safe for concurrent use.
+type Artifact struct {
+	*manifest.Manifest
+	// Dir is the absolute path that was opened.
+	Dir string
+	// Project tells this artifact's folders in the state folder from those of
+	// others. It is the folder that holds Dir; whoever opens an artifact in a
+	// temporary place sets it before use.
+	Project string
+
+	root   *os.Root
+	opened fs.FileInfo // of the manifest
+}
+
+// Open reads the manifest in dir, and no other file. The error matches
+// fs.ErrNotExist if there is no artifact.
+func Open(dir string) (*Artifact, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		a, err := open(dir)
+		switch {
+		case errors.Is(err, ErrReplaced): // a build finished meanwhile
+		case errors.Is(err, fs.ErrNotExist):
+			return nil, absentError(dir)
+		case err != nil:
+			return nil, fmt.Errorf("cannot use %s: %w", filepath.Join(dir, manifest.FileName), err)
+		default:
+			return a, nil
+		}
+	}
+}
+
+type absentError string
+
+func (dir absentError) Error() string {
+	return fmt.Sprintf("no artifact in %s: it has no %s; run `bundlec build`", string(dir), manifest.FileName)
+}
+
+func (absentError) Unwrap() error { return fs.ErrNotExist }
+
+func open(dir string) (*Artifact, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	a := &Artifact{Dir: dir, Project: filepath.Dir(dir), root: root}
+	var data []byte
+	if data, a.opened, err = read(root, manifest.FileName, manifest.MaxSize); err == nil {
+		a.Manifest, err = manifest.Decode(data)
+	}
+	if err != nil {
+		defer root.Close()
+		return nil, a.explain(err)
+	}
+	return a, nil
+}
+
+// Close lets go of the folder. Working copies stay usable.
+func (a *Artifact) Close() error { return a.root.Close() }
+
+// Expect returns an error unless the artifact is the build with this digest.
+func (a *Artifact) Expect(digest tree.Sum) error {
+	if a.Digest != digest {
+		return fmt.Errorf("the artifact in %s has the digest %s, not the expected %s", a.Dir, a.Digest, digest)
+	}
+	return nil
+}
+
+// Replaced reports whether Dir now has another manifest than the one that was
+// read, or none. It is cheap enough to poll.
+func (a *Artifact) Replaced() bool {
+	now, err := os.Stat(filepath.Join(a.Dir, manifest.FileName))
+	return err != nil || a.moved() ||
+		!os.SameFile(now, a.opened) || now.Size() != a.opened.Size() || !now.ModTime().Equal(a.opened.ModTime())
+}
+
+// moved reports whether Dir no longer names the folder that is held.
+func (a *Artifact) moved() bool {
+	held, heldErr := a.root.Stat(".")
+	named, namedErr := os.Stat(a.Dir)
+	return heldErr != nil || namedErr != nil || !os.SameFile(held, named)
+}
+
+// explain blames a failure on the rebuild, if there was one.
+func (a *Artifact) explain(err error) error {
+	if err != nil && a.moved() {
+		return ErrReplaced
+	}
+	return err
+}
+
+// ReadFile returns a file that the manifest lists, if it matches its digest.
+func (a *Artifact) ReadFile(path string) ([]byte, error) {
+	files, err := a.Files()
+	if err != nil {
+		return nil, err
+	}
+	want, listed := files.Lookup(path)
+	if !listed {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: fs.ErrNotExist}
+	}
+	data, _, err := read(a.root, path, tree.MaxFileSize)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = Problems{{path, Missing}}
+	case errors.Is(err, errIrregular), err == nil && tree.SumOf(data) != want.Sum:
+		err = Problems{{path, Changed}}
+	}
+	if err != nil {
+		return nil, a.explain(err)
+	}
+	return data, nil
+}
+
+var errIrregular = errors.New("it is not a regular file")
+
+// openRegular does not block on a named pipe that was left in a file's place.
+func openRegular(root *os.Root, path string) (*os.File, fs.FileInfo, error) {
+	f, err := root.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := f.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = errIrregular
+	}
+	if err != nil {
+		f.Close()
+		return nil, nil, err
+	}
+	return f, info, nil
+}
+
+func read(root *os.Root, path string, limit int64) ([]byte, fs.FileInfo, error) {
+	f, info, err := openRegular(root, path)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer f.Close()
+	if info.Size() > limit {
+		return nil, nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, limit>>20)
+	}
+	buf := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = buf.ReadFrom(io.LimitReader(f, limit))
+	return buf.Bytes(), info, err
+}

@@ -1,0 +1,171 @@
+package artifact
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// Fault is a way in which a file differs from the manifest.
+type Fault string
+
+// The faults.
+const (
+	Changed     Fault = "changed" // other contents, or no longer a regular file
+	Missing     Fault = "missing"
+	Added       Fault = "added"
+	ModeChanged Fault = "mode changed" // the executable bit
+)
+
+// Problem is one file that differs from the manifest.
+type Problem struct {
+	Path  string `json:"path"`
+	Fault Fault  `json:"fault"`
+}
+
+// Problems is sorted by path. As an error it names the first few.
+type Problems []Problem
+
+func (p Problems) Error() string {
+	const shown = 5
+	var list []string
+	for _, problem := range p[:min(len(p), shown)] {
+		list = append(list, fmt.Sprintf("%s (%s)", text.Line(problem.Path), problem.Fault))
+	}
+	if len(p) > shown {
+		list = append(list, fmt.Sprintf("and %d more", len(p)-shown))
+	}
+	return "the artifact does not match its digests: " + strings.Join(list, ", ") + "; run `bundlec build` to restore it"
+}
+
+// Verify reads every byte of the artifact and returns each difference from the
+// manifest. The error is for what kept it from finding out.
+func (a *Artifact) Verify(ctx context.Context) (Problems, error) {
+	files, err := a.Files()
+	if err != nil {
+		return nil, err
+	}
+	problems, err := compare(ctx, a.root, ".", files, true)
+	problems = slices.DeleteFunc(problems, func(p Problem) bool { return p.Path == manifest.FileName })
+	if (err != nil || len(problems) > 0) && a.moved() {
+		return nil, ErrReplaced
+	}
+	return problems, err
+}
+
+// comparison checks a folder against the files that it should hold. It follows
+// no link, and works on a folder at a time, which opens each file in one call.
+type comparison struct {
+	ctx       context.Context
+	want      tree.Tree
+	withAdded bool
+	workers   *errgroup.Group
+
+	mu       sync.Mutex
+	seen     map[string]bool
+	problems Problems
+}
+
+// compare checks dir, below root, against want, whose paths start at root.
+func compare(ctx context.Context, root *os.Root, dir string, want tree.Tree, withAdded bool) (Problems, error) {
+	c := &comparison{want: want, withAdded: withAdded, seen: make(map[string]bool, len(want))}
+	c.workers, c.ctx = errgroup.WithContext(ctx)
+	c.workers.SetLimit(runtime.GOMAXPROCS(0))
+	c.workers.Go(func() error { return c.folder(root, dir) })
+	if err := c.workers.Wait(); err != nil {
+		return nil, err
+	}
+	for _, f := range want {
+		if !c.seen[f.Path] {
+			c.problems = append(c.problems, Problem{f.Path, Missing})
+		}
+	}
+	slices.SortFunc(c.problems, func(a, b Problem) int { return cmp.Compare(a.Path, b.Path) })
+	return c.problems, nil
+}
+
+func (c *comparison) folder(root *os.Root, dir string) error {
+	here, err := root.OpenRoot(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer here.Close()
+	entries, err := fs.ReadDir(here.FS(), ".")
+	if err != nil {
+		return fmt.Errorf("cannot list %s: %w", dir, err)
+	}
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		want, listed := c.want.Lookup(name)
+		switch {
+		case listed && entry.Type().IsRegular():
+			err = c.file(here, want)
+		case listed:
+			c.record(name, Changed)
+		case entry.IsDir() && (c.withAdded || c.want.IsDir(name)):
+			if below := func() error { return c.folder(root, name) }; !c.workers.TryGo(below) {
+				err = below()
+			}
+		case c.withAdded:
+			c.record(name, Added)
+		}
+		if err := cmp.Or(err, c.ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+func (c *comparison) file(folder *os.Root, want tree.File) error {
+	f, info, err := openRegular(folder, path.Base(want.Path))
+	if err != nil {
+		return fmt.Errorf("cannot read %s: %w", want.Path, err)
+	}
+	defer f.Close()
+	buf := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buf)
+	hash := sha256.New()
+	// The limit also hides File.WriteTo, which would allocate a buffer of its own.
+	if _, err := io.CopyBuffer(hash, io.LimitReader(f, info.Size()+1), buf[:]); err != nil {
+		return fmt.Errorf("cannot read %s: %w", want.Path, err)
+	}
+	var fault Fault
+	switch {
+	case tree.Sum(hash.Sum(nil)) != want.Sum:
+		fault = Changed
+	case runtime.GOOS != "windows" && tree.IsExecutable(info.Mode()) != want.Executable:
+		fault = ModeChanged
+	}
+	c.record(want.Path, fault)
+	return nil
+}
+
+// record notes that a path exists, and its fault if it has one.
+func (c *comparison) record(path string, fault Fault) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.seen[path] = true
+	if fault != "" {
+		c.problems = append(c.problems, Problem{path, fault})
+	}
+}

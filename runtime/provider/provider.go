@@ -1,0 +1,75 @@
+// Package provider is the joint between the gateway and the tools and prompts
+// that it serves itself. Nothing here knows MCP's wire format.
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/bundlec/bundlec/ir/names"
+)
+
+// Provider offers tools and prompts of one artifact. Making and listing one
+// starts no process and reads no file. It is safe for concurrent use.
+type Provider interface {
+	// Group is the name that covers all of it in allow and deny lists.
+	Group() names.Group
+	Tools() []Tool
+	Prompts() []Prompt
+	// Close stops whatever its calls started.
+	Close()
+}
+
+// Tool is a tool that only reads.
+type Tool struct {
+	Name        string
+	Description string
+	InputSchema json.RawMessage
+	// Call takes the arguments as the client sent them. An error is meant for the
+	// model to read, so it becomes a result with isError.
+	Call func(ctx context.Context, arguments json.RawMessage) ([]Content, error)
+}
+
+// Content is one block of a result: text, or the bytes of a file that is not text.
+type Content struct {
+	Text string
+
+	Data     []byte // nil for text
+	MIMEType string
+	URI      string
+}
+
+// Text returns a result of one block of text.
+func Text(s string) []Content { return []Content{{Text: s}} }
+
+// Prompt is a prompt whose result is one message from the user.
+type Prompt struct {
+	// Name holds a colon, which no name given to a server's prompt does.
+	Name        string
+	Description string
+	Arguments   []Argument
+	Get         func(ctx context.Context, arguments map[string]string) (string, error)
+}
+
+// Argument is an optional argument of a prompt.
+type Argument struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+}
+
+// Decode reads a call's arguments into the struct that v points to.
+func Decode(arguments json.RawMessage, v any) error {
+	if len(arguments) == 0 {
+		return nil
+	}
+	err := json.Unmarshal(arguments, v)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
+		return fmt.Errorf("the argument %q must be of type %s, not %s", mismatch.Field, mismatch.Type, mismatch.Value)
+	}
+	if err != nil {
+		return errors.New("the arguments must be a JSON object")
+	}
+	return nil
+}

@@ -1,0 +1,104 @@
+package supervise
+
+import (
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/template"
+)
+
+// Environ is an environment in the form of os.Environ.
+type Environ []string
+
+// Lookup returns the value of a variable. Of several entries the last counts.
+func (e Environ) Lookup(name string) (string, bool) {
+	for _, entry := range slices.Backward(e) {
+		key, value, _ := strings.Cut(entry, "=")
+		if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// baseVariables is what every child gets, with the LC_ family.
+var baseVariables = []string{
+	"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "TMPDIR", "TMP", "TEMP",
+	"XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME",
+	"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
+	"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
+	// Windows programs do not start without these.
+	"SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "PROGRAMFILES", "PROGRAMDATA",
+	"USERPROFILE", "USERNAME", "HOMEDRIVE", "HOMEPATH", "APPDATA", "LOCALAPPDATA",
+}
+
+// narrow returns the base variables and the named ones.
+func (e Environ) narrow(pass []string) Environ {
+	kept := Environ{} // never nil, which os/exec reads as "inherit everything"
+	for _, entry := range e {
+		name, _, _ := strings.Cut(entry, "=")
+		if isBase(name) {
+			kept = append(kept, entry)
+		}
+	}
+	for _, name := range pass {
+		if value, ok := e.Lookup(name); ok && !isBase(name) {
+			kept = append(kept, name+"="+value)
+		}
+	}
+	return kept
+}
+
+// isBase ignores case, since Windows does and proxy variables come in both.
+func isBase(name string) bool {
+	return slices.Contains(baseVariables, strings.ToUpper(name)) || strings.HasPrefix(name, "LC_")
+}
+
+// UnsetError names what a server needs and does not have.
+type UnsetError struct {
+	Variables, Options []string
+}
+
+func (e *UnsetError) Error() string {
+	var reasons []string
+	for _, name := range e.Variables {
+		reasons = append(reasons, fmt.Sprintf("the environment variable %s is not set", name))
+	}
+	for _, name := range e.Options {
+		reasons = append(reasons, fmt.Sprintf("the option %q has no value (give it one in the bundle's options, and build again)", name))
+	}
+	return strings.Join(reasons, "; ")
+}
+
+// Check returns an *UnsetError if templates need a variable that is not set, or
+// an option. It starts and writes nothing.
+func (e Environ) Check(templates ...template.Template) error {
+	_, missing := slices.Concat(templates...).Expand(func(part template.Part) (string, bool) {
+		if part.Kind == template.Env {
+			return e.Lookup(part.Value)
+		}
+		return "", part.Kind != template.Option
+	})
+	if len(missing) == 0 {
+		return nil
+	}
+	return &UnsetError{Variables: template.Names(template.Env, missing), Options: template.Names(template.Option, missing)}
+}
+
+// Templates returns the templates of a server's command line and environment.
+func Templates(s *manifest.Server) []template.Template {
+	return slices.Concat([]template.Template{s.Command, s.Cwd}, s.Args, slices.Collect(maps.Values(s.Env)))
+}
+
+// RemoteTemplates returns the templates that connecting to a server needs.
+func RemoteTemplates(s *manifest.MCPServer) []template.Template {
+	templates := append(slices.Collect(maps.Values(s.Headers)), s.URL)
+	if s.OAuth != nil {
+		templates = append(templates, s.OAuth.ClientID, s.OAuth.ClientSecret)
+	}
+	return templates
+}

@@ -1,0 +1,42 @@
+package supervise
+
+import (
+	"os/exec"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// group is a job object, whose processes Windows kills when its handle closes.
+type group struct {
+	job  windows.Handle
+	once sync.Once
+}
+
+func startGroup(cmd *exec.Cmd) (*group, error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	g := &group{job: job}
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		g.kill()
+		return nil, err
+	}
+	// This fails for a process that has already ended, which Wait will report.
+	_ = cmd.Process.WithHandle(func(process uintptr) { _ = windows.AssignProcessToJobObject(job, windows.Handle(process)) })
+	return g, nil
+}
+
+// terminate kills, since Windows has no gentler request for a process without a window.
+func (g *group) terminate() { g.kill() }
+
+func (g *group) kill() { g.once.Do(func() { _ = windows.CloseHandle(g.job) }) }

@@ -1,0 +1,171 @@
+// Package supervise turns a server of the manifest into a running thing and
+// keeps it so: it resolves references, starts and stops process groups, and
+// restarts what fails. It knows no protocol.
+package supervise
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/runtime/artifact"
+)
+
+// Launcher is everything that an artifact's references can stand for.
+type Launcher struct {
+	Artifact  *artifact.Artifact
+	State     string // the state folder
+	Workspace string // an absolute path
+	Environ   Environ
+}
+
+// Launch is one server with its references resolved, for one start or
+// connection. It holds secrets, which its Redactor knows.
+type Launch struct {
+	*Redactor
+
+	server  *manifest.Server
+	environ Environ
+	folders map[template.Kind]string
+	copies  []*artifact.Copy
+}
+
+// Prepare resolves what a server's templates and the extra ones refer to. It
+// makes and verifies working copies only if they are referred to. The caller
+// closes the result, or leaves that to Start.
+func (l *Launcher) Prepare(ctx context.Context, s *manifest.Server, extra ...template.Template) (*Launch, error) {
+	all := slices.Concat(append(Templates(s), extra...)...)
+	if err := l.Environ.Check(all); err != nil {
+		return nil, err
+	}
+	launch := &Launch{
+		Redactor: new(Redactor), server: s, environ: l.Environ,
+		folders: map[template.Kind]string{template.Workspace: l.Workspace},
+	}
+	for _, name := range append(template.Names(template.Env, all), s.PassEnv...) {
+		if value, ok := l.Environ.Lookup(name); ok && !isBase(name) {
+			launch.Hide(value)
+		}
+	}
+	for _, kind := range []template.Kind{template.Home, template.Data, template.Root, template.Packages} {
+		if !all.Uses(kind) {
+			continue
+		}
+		dir, err := l.folder(ctx, launch, kind)
+		if err != nil {
+			launch.Close()
+			return nil, err
+		}
+		launch.folders[kind] = dir
+	}
+	return launch, nil
+}
+
+func (l *Launcher) folder(ctx context.Context, launch *Launch, kind template.Kind) (string, error) {
+	s := launch.server
+	var dir string
+	switch {
+	case kind == template.Home:
+		for _, name := range []string{"HOME", "USERPROFILE"} {
+			if home, _ := l.Environ.Lookup(name); home != "" {
+				return home, nil
+			}
+		}
+		return "", &UnsetError{Variables: []string{"HOME"}}
+	case kind == template.Data:
+		return l.Artifact.DataDir(l.State, s.Bundle)
+	case kind == template.Root && s.Bundle != "":
+		dir = manifest.BundleDir(s.Bundle)
+	case kind == template.Packages && s.Packages != "":
+		dir = s.Packages
+	default:
+		return "", fmt.Errorf("%s stands for nothing here", template.Ref(kind))
+	}
+	working, err := l.Artifact.WorkingCopy(ctx, l.State, dir)
+	if err != nil {
+		return "", err
+	}
+	launch.copies = append(launch.copies, working)
+	return working.Dir, nil
+}
+
+// Close releases the working copies. It may be called more than once.
+func (l *Launch) Close() {
+	for _, c := range l.copies {
+		c.Release()
+	}
+}
+
+// Expand returns the value of a template that was given to Prepare.
+func (l *Launch) Expand(t template.Template) string {
+	value, _ := t.Expand(func(part template.Part) (string, bool) {
+		if part.Kind == template.Env {
+			return l.environ.Lookup(part.Value)
+		}
+		dir, ok := l.folders[part.Kind]
+		return dir, ok
+	})
+	return value
+}
+
+// Path is like Expand, but makes the value absolute from the workspace.
+func (l *Launch) Path(t template.Template) string {
+	name := l.Expand(t)
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(l.folders[template.Workspace], name)
+}
+
+// Headers expands HTTP headers, leaving out those that come out empty.
+func (l *Launch) Headers(headers map[string]template.Template) http.Header {
+	expanded := make(http.Header, len(headers))
+	for name, t := range headers {
+		if value := strings.TrimSpace(l.Expand(t)); value != "" {
+			expanded.Set(name, value)
+		}
+	}
+	return expanded
+}
+
+// Start runs the server's command. The launch is closed when the process has
+// ended, or at once if it cannot start.
+func (l *Launch) Start() (*Process, error) {
+	p, err := l.start()
+	if err != nil {
+		l.Close()
+	}
+	return p, l.RedactError(err)
+}
+
+func (l *Launch) start() (*Process, error) {
+	env := l.environ.narrow(l.server.PassEnv)
+	for _, name := range slices.Sorted(maps.Keys(l.server.Env)) {
+		env = append(env, name+"="+l.Expand(l.server.Env[name]))
+	}
+	dir := l.Path(l.server.Cwd)
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("its working directory %s is not a folder", dir)
+	}
+	command := l.Expand(l.server.Command)
+	if command == "" {
+		return nil, errors.New("its command is empty")
+	}
+	program, err := env.LookPath(command, dir)
+	if err != nil {
+		return nil, err
+	}
+	args := make([]string, len(l.server.Args))
+	for i, arg := range l.server.Args {
+		args[i] = l.Expand(arg)
+	}
+	return startProcess(l, program, args, env, dir)
+}
