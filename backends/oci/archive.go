@@ -1,0 +1,192 @@
+// Package oci ships an artifact: as a reproducible archive, through an OCI
+// registry, and inside a runnable image.
+//
+// An archive starts with the artifact's manifest, so a reader can check every
+// later entry as it arrives and never has to write a file that it cannot trust.
+package oci
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// Limits on an archive that is read. Each is far above real use.
+const (
+	MaxUnpackedSize = 16 << 30
+	MaxEntries      = 2_000_000
+)
+
+// Artifact is a build to ship.
+type Artifact struct {
+	Manifest *manifest.Manifest
+	// Read returns a file that the manifest lists, having checked its digest.
+	Read func(path string) ([]byte, error)
+}
+
+// Pack writes the artifact as a gzipped tar archive whose bytes depend on the
+// artifact alone.
+func Pack(w io.Writer, a Artifact) error { return writeArchive(w, a.entriesUnder(".")) }
+
+func (a Artifact) entriesUnder(dir string) func(*archiveWriter) error {
+	return func(w *archiveWriter) error {
+		files, err := a.Manifest.Files()
+		if err != nil {
+			return err
+		}
+		// Encode writes to its receiver, which the caller may be sharing.
+		reencoded := *a.Manifest
+		data, err := reencoded.Encode(files)
+		if err != nil {
+			return err
+		}
+		if reencoded.Digest != a.Manifest.Digest {
+			return errors.New("another version of bundlec built the artifact; build it again with this one")
+		}
+		if err := w.file(dir, tree.File{Path: manifest.FileName, Data: data}); err != nil {
+			return err
+		}
+		for _, f := range files {
+			if f.Data, err = a.Read(f.Path); err != nil {
+				return err
+			}
+			if err := w.file(dir, f); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// archiveWriter writes entries with no trace of the clock or of the user.
+type archiveWriter struct {
+	tar  *tar.Writer
+	dirs map[string]bool
+}
+
+func writeArchive(w io.Writer, entries func(*archiveWriter) error) error {
+	compressor := gzip.NewWriter(w)
+	archive := &archiveWriter{tar: tar.NewWriter(compressor), dirs: map[string]bool{".": true}}
+	if err := entries(archive); err != nil {
+		return err
+	}
+	return errors.Join(archive.tar.Close(), compressor.Close())
+}
+
+func (w *archiveWriter) file(dir string, f tree.File) error {
+	name := path.Join(dir, f.Path)
+	if err := w.dir(path.Dir(name), 0); err != nil {
+		return err
+	}
+	header := &tar.Header{Typeflag: tar.TypeReg, Name: name, Mode: int64(f.Mode()), Size: int64(len(f.Data)), ModTime: epoch()}
+	if err := w.tar.WriteHeader(header); err != nil {
+		return err
+	}
+	_, err := w.tar.Write(f.Data)
+	return err
+}
+
+// dir writes a folder once, after its parents. Without these entries the modes
+// of an image's folders would be up to whoever unpacks it.
+func (w *archiveWriter) dir(name string, owner int) error {
+	if w.dirs[name] {
+		return nil
+	}
+	w.dirs[name] = true
+	if err := w.dir(path.Dir(name), 0); err != nil {
+		return err
+	}
+	return w.tar.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: name + "/", Mode: 0o755, Uid: owner, Gid: owner, ModTime: epoch()})
+}
+
+func epoch() time.Time { return time.Unix(0, 0).UTC() }
+
+// unpack reads the tar stream of an artifact. It passes to write only files that
+// match the manifest, the manifest itself first, and fails unless all arrive.
+func unpack(r io.Reader, want tree.Sum, write func(tree.File) error) error {
+	archive := &archiveReader{tar: tar.NewReader(r)}
+	first, err := archive.next(manifest.MaxSize)
+	dir, isManifest := strings.CutSuffix(first.Path, manifest.FileName)
+	if err != nil || !isManifest {
+		return errors.Join(fmt.Errorf("the artifact does not start with %s", manifest.FileName), err)
+	}
+	m, err := manifest.Decode(first.Data)
+	if err != nil {
+		return fmt.Errorf("cannot use %s: %w", manifest.FileName, err)
+	}
+	if m.Digest != want {
+		return fmt.Errorf("the artifact is %s, but its label says %s", m.Digest, want)
+	}
+	files, err := m.Files()
+	if err != nil {
+		return err
+	}
+	if files.Has(manifest.FileName) {
+		return fmt.Errorf("%s lists itself", manifest.FileName)
+	}
+	if err := write(tree.NewFile(manifest.FileName, first.Data, false)); err != nil {
+		return err
+	}
+	for _, listed := range files {
+		got, err := archive.next(tree.MaxFileSize)
+		switch {
+		case errors.Is(err, io.EOF):
+			return fmt.Errorf("the file %q is missing", listed.Path)
+		case err != nil:
+			return err
+		case got.Path != dir+listed.Path:
+			return fmt.Errorf("the entry %q stands where the manifest lists %q", got.Path, listed.Path)
+		case got.Sum != listed.Sum || got.Executable != listed.Executable:
+			return fmt.Errorf("the file %q does not match the manifest, so it was changed after the build", listed.Path)
+		}
+		listed.Data = got.Data
+		if err := write(listed); err != nil {
+			return err
+		}
+	}
+	switch extra, err := archive.next(tree.MaxFileSize); {
+	case err == nil:
+		return fmt.Errorf("the file %q is not in the manifest", extra.Path)
+	case !errors.Is(err, io.EOF):
+		return err
+	}
+	return nil
+}
+
+// archiveReader reads an archive's files within the limits.
+type archiveReader struct {
+	tar           *tar.Reader
+	entries, size int64
+}
+
+// next returns the next regular file, or io.EOF.
+func (r *archiveReader) next(maxSize int64) (tree.File, error) {
+	for {
+		header, err := r.tar.Next()
+		if err != nil {
+			return tree.File{}, err
+		}
+		r.entries++
+		r.size += header.Size
+		switch {
+		case header.Size > maxSize:
+			return tree.File{}, fmt.Errorf("the file %q is larger than the limit of %d MiB", header.Name, maxSize>>20)
+		case r.entries > MaxEntries || r.size > MaxUnpackedSize:
+			return tree.File{}, fmt.Errorf("the artifact is past the limit of %d entries or %d GiB", MaxEntries, MaxUnpackedSize>>30)
+		case header.Typeflag == tar.TypeDir:
+			continue
+		case header.Typeflag != tar.TypeReg:
+			return tree.File{}, fmt.Errorf("the entry %q is not a regular file", header.Name)
+		}
+		data, err := io.ReadAll(r.tar)
+		return tree.NewFile(header.Name, data, tree.IsExecutable(header.FileInfo().Mode())), err
+	}
+}

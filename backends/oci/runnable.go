@@ -1,0 +1,149 @@
+package oci
+
+import (
+	"bytes"
+	"cmp"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// The layout of a runnable image. It keeps to one new folder, so that no folder
+// or link of the base is replaced.
+const (
+	gatewayFile  = "bundlec/bundlec-gateway"
+	artifactDir  = "bundlec/dist"
+	stateDir     = "bundlec/state"
+	workspaceDir = "bundlec/workspace"
+
+	// user is a number, which Kubernetes needs in order to enforce runAsNonRoot.
+	user = 65532
+	port = "8080"
+)
+
+// Runtime is what turns an artifact into a runnable image.
+type Runtime struct {
+	Base string // an image reference
+	// Gateways has one binary per architecture. Several make a multi-platform image.
+	Gateways []Gateway
+}
+
+// Gateway is a gateway binary that runs on any Linux base.
+type Gateway struct {
+	Arch   string // in Go's words, which are also OCI's
+	binary []byte
+}
+
+// NewGateway checks that a binary needs nothing from the image around it.
+func NewGateway(binary []byte) (Gateway, error) {
+	file, err := elf.NewFile(bytes.NewReader(binary))
+	if err != nil || file.OSABI != elf.ELFOSABI_NONE && file.OSABI != elf.ELFOSABI_LINUX {
+		return Gateway{}, errors.New("it is not a Linux program")
+	}
+	if slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
+		return Gateway{}, errors.New("it is dynamically linked, so it may not start on the base image")
+	}
+	arch, ok := map[elf.Machine]string{elf.EM_X86_64: "amd64", elf.EM_AARCH64: "arm64"}[file.Machine]
+	if !ok {
+		return Gateway{}, fmt.Errorf("it is for %s, and images are made for amd64 and arm64", file.Machine)
+	}
+	return Gateway{Arch: arch, binary: binary}, nil
+}
+
+// base is an image or an index to build on.
+type base struct {
+	*remote.Descriptor
+	ref name.Reference
+}
+
+func (b imageBuilder) runnable(from base, gateways []Gateway) (pushable, error) {
+	artifact, err := b.layer(b.artifact.entriesUnder(artifactDir))
+	if err != nil {
+		return nil, err
+	}
+	gateways = slices.SortedFunc(slices.Values(gateways), func(a, b Gateway) int { return cmp.Compare(a.Arch, b.Arch) })
+	index := mutate.IndexMediaType(empty.Index, from.MediaType)
+	for i, gateway := range gateways {
+		if i > 0 && gateways[i-1].Arch == gateway.Arch {
+			return nil, fmt.Errorf("two gateways are for %s; give one per architecture", gateway.Arch)
+		}
+		platform := v1.Platform{OS: "linux", Architecture: gateway.Arch}
+		image, err := from.imageFor(platform)
+		if err != nil {
+			return nil, fmt.Errorf("cannot build on %s: %w", from.ref, err)
+		}
+		program, err := b.layer(gateway.entries)
+		if err != nil {
+			return nil, err
+		}
+		if image, err = b.assemble(image, b.configureGateway, program, artifact); err != nil {
+			return nil, err
+		}
+		// The tag is left out, so that a base gives one image by whichever name.
+		image = mutate.Annotations(image, map[string]string{
+			"org.opencontainers.image.base.name":   byDigest(from.ref, from.Digest),
+			"org.opencontainers.image.base.digest": from.Digest.String(),
+		}).(v1.Image)
+		if len(gateways) == 1 {
+			return image, nil
+		}
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &platform}})
+	}
+	return index, nil
+}
+
+func (b base) imageFor(platform v1.Platform) (v1.Image, error) {
+	image, err := pickImage(b.Descriptor, func(d v1.Descriptor) bool { return d.Platform != nil && d.Platform.Satisfies(platform) })
+	if err != nil {
+		return nil, fmt.Errorf("%w for %s", err, platform)
+	}
+	file, err := image.ConfigFile()
+	switch {
+	case err != nil:
+		return nil, err
+	case file.Config.Labels[DigestLabel] != "":
+		return nil, errors.New("it already holds an artifact, whose files would mix with this one's; use its own base")
+	case file.OS != "" && !file.Platform().Satisfies(platform):
+		return nil, fmt.Errorf("it is for %s, and the gateway is for %s", file.Platform(), platform)
+	case file.OS == "": // an empty base
+		file = file.DeepCopy()
+		file.OS, file.Architecture = platform.OS, platform.Architecture
+		return mutate.ConfigFile(image, file)
+	}
+	return image, nil
+}
+
+func (g Gateway) entries(w *archiveWriter) error {
+	return errors.Join(
+		w.file(".", tree.File{Path: gatewayFile, Data: g.binary, Executable: true}),
+		w.dir(stateDir, user),
+		w.dir(workspaceDir, user),
+	)
+}
+
+// configureGateway keeps only the base's environment and labels: its command,
+// ports, volumes and health check were meant for another program.
+func (b imageBuilder) configureGateway(file *v1.ConfigFile) {
+	env := slices.DeleteFunc(file.Config.Env, func(setting string) bool {
+		return strings.HasPrefix(setting, "HOME=") || strings.HasPrefix(setting, "BUNDLEC_STATE=")
+	})
+	file.Config = v1.Config{
+		Entrypoint:   []string{"/" + gatewayFile, "/" + artifactDir, "--expect-digest", b.artifact.Manifest.Digest.String()},
+		Cmd:          []string{"--http", ":" + port},
+		ExposedPorts: map[string]struct{}{port + "/tcp": {}},
+		User:         fmt.Sprintf("%d:%d", user, user),
+		WorkingDir:   "/" + workspaceDir,
+		Env:          append(env, "HOME=/"+stateDir, "BUNDLEC_STATE=/"+stateDir),
+		Labels:       file.Config.Labels,
+	}
+}

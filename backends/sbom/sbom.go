@@ -1,0 +1,149 @@
+// Package sbom describes an artifact as a CycloneDX bill of materials.
+//
+// The document has no timestamp, tool version or random serial number, so one
+// artifact always gives the same bytes.
+package sbom
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/lockfile"
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+const rootRef = "artifact"
+
+// CycloneDX returns the bill of an artifact, given the lock that it carries.
+func CycloneDX(m *manifest.Manifest, lock *lockfile.Lock) ([]byte, error) {
+	files, err := m.Files()
+	if err != nil {
+		return nil, err
+	}
+	b := bill{files: files, components: map[string]component{}, uses: map[string][]string{rootRef: nil}}
+	for name, bundle := range lock.Bundles {
+		b.add(rootRef, bundleComponent(name, bundle))
+		b.addPackages(bundleRef(name), manifest.BundleDir(name), bundle.Packages)
+	}
+	for _, s := range m.MCPServers {
+		if locked := lock.ServersOf(s.Bundle).MCPServers[s.Key]; locked != nil {
+			b.addServer("mcp-server", s.Server, locked.Packages)
+		}
+	}
+
+	doc := document{
+		Schema: "http://cyclonedx.org/schema/bom-1.6.schema.json", Format: "CycloneDX", SpecVersion: "1.6",
+		SerialNumber: serialNumber(m.Digest), Version: 1,
+		Components: []component{},
+	}
+	doc.Metadata.Tools.Components = []component{{Type: "application", Name: "bundlec"}}
+	doc.Metadata.Component = component{Ref: rootRef, Type: "application", Name: m.Name, Hashes: treeHash(m.Digest)}
+	for _, ref := range slices.Sorted(maps.Keys(b.components)) {
+		doc.Components = append(doc.Components, b.components[ref])
+	}
+	for _, ref := range slices.Sorted(maps.Keys(b.uses)) {
+		slices.Sort(b.uses[ref])
+		doc.Dependencies = append(doc.Dependencies, dependency{Ref: ref, DependsOn: slices.Compact(b.uses[ref])})
+	}
+	return text.JSON(doc)
+}
+
+// bill collects components and what uses them.
+type bill struct {
+	files      tree.Tree
+	components map[string]component
+	uses       map[string][]string
+}
+
+func (b bill) add(user string, c component) {
+	b.components[c.Ref] = c
+	b.uses[user] = append(b.uses[user], c.Ref)
+}
+
+func (b bill) addServer(kind string, s manifest.Server, packages *lockfile.Packages) {
+	if packages == nil {
+		return
+	}
+	user, name := rootRef, ir.Qualified(s.Bundle, s.Key)
+	if s.Bundle != "" {
+		user = bundleRef(s.Bundle)
+	}
+	server := component{Ref: kind + ":" + name, Type: "application", Name: name, Properties: properties("request", packages.Request)}
+	b.add(user, server)
+	b.addPackages(server.Ref, s.Packages, packages)
+}
+
+// addPackages lists what was vendored into dir. The lock also has packages for
+// other platforms, which the artifact does not ship.
+func (b bill) addPackages(user, dir string, packages *lockfile.Packages) {
+	if packages == nil {
+		return
+	}
+	for path, p := range packages.Tree {
+		if b.files.IsDir(dir + "/" + path) {
+			b.add(user, packageComponent(path, p))
+		}
+	}
+}
+
+func bundleRef(name string) string { return "bundle:" + name }
+
+func bundleComponent(name string, b *lockfile.Bundle) component {
+	// A plugin inside its marketplace came from wherever the marketplace did.
+	source, marketplace := b.Source, lockfile.Marketplace{}
+	if b.Marketplace != nil {
+		marketplace = *b.Marketplace
+		if source == (lockfile.Source{Subdir: source.Subdir}) {
+			source = marketplace.Source
+			source.Subdir = strings.Trim(source.Subdir+"/"+b.Source.Subdir, "/")
+		}
+	}
+	c := component{
+		Ref: bundleRef(name), Type: "library", Name: name, Version: cmp.Or(b.Version, source.Version, source.Commit),
+		Hashes: treeHash(b.Digest), Licenses: licenses(b.License),
+		Properties: properties(
+			"format", b.Format, "marketplace", marketplace.Name, "plugin", marketplace.Plugin,
+			"path", source.Path, "archive", source.Archive, "git", source.Git, "ref", source.Ref,
+			"commit", source.Commit, "subdir", source.Subdir, "integrity", source.Integrity,
+		),
+	}
+	switch {
+	case source.NPM != "":
+		c.PURL = npmURL(source.NPM, source.Version)
+	case isURL(source.Git):
+		c.References = []reference{{Type: "vcs", URL: source.Git, Comment: "commit " + source.Commit}}
+	case isURL(source.Archive):
+		c.References = []reference{{Type: "distribution", URL: source.Archive, Hashes: integrityHash(source.Integrity)}}
+	}
+	return c
+}
+
+func packageComponent(path string, p lockfile.Package) component {
+	name := cmp.Or(p.Name, path[strings.LastIndex("/"+path, "/node_modules/")+len("node_modules/"):])
+	c := component{
+		Type: "library", Name: name, Version: p.Version, PURL: npmURL(name, p.Version),
+		Hashes: integrityHash(p.Integrity), Licenses: licenses(p.License),
+	}
+	c.Ref = c.PURL
+	if scope, bare, scoped := strings.Cut(name, "/"); scoped {
+		c.Group, c.Name = scope, bare
+	}
+	if p.InstallScript {
+		c.Properties = properties("install-script", "not run")
+	}
+	return c
+}
+
+// serialNumber derives a version 8 UUID from the artifact's digest. Attestation
+// tools insist on one.
+func serialNumber(digest tree.Sum) string {
+	digest[6] = digest[6]&0x0f | 0x80
+	digest[8] = digest[8]&0x3f | 0x80
+	return fmt.Sprintf("urn:uuid:%x-%x-%x-%x-%x", digest[:4], digest[4:6], digest[6:8], digest[8:10], digest[10:16])
+}

@@ -1,0 +1,88 @@
+package npm
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// Own is the dependencies that a bundle declares in its own package.json.
+type Own struct {
+	declared      []string
+	manifest, pin tree.File
+}
+
+// FindOwn returns a bundle's dependencies, or nil if it has none or ships them
+// itself. Without an npm lockfile they give an UnpinnableError.
+func FindOwn(files tree.Tree) (*Own, error) {
+	manifest, _ := files.Lookup(packageFile)
+	// A package.json that npm could not read either installs nothing.
+	declared, _ := decodeJSON[packageJSON](packageFile, manifest.Data)
+	if len(declared.Dependencies)+len(declared.OptionalDependencies) == 0 || files.IsDir("node_modules") {
+		return nil, nil
+	}
+	for _, name := range []string{"npm-shrinkwrap.json", lockFile} {
+		if pin, ok := files.Lookup(name); ok {
+			return &Own{declared: slices.Sorted(maps.Keys(declared.Dependencies)), manifest: manifest, pin: pin}, nil
+		}
+	}
+	return nil, unpinnablef("it has no %s", lockFile)
+}
+
+// Request names the lockfile by its contents, so that an edit makes the pins stale.
+func (o *Own) Request() string {
+	contents := strings.ReplaceAll(string(text.Decode(o.pin.Data)), "\r\n", "\n")
+	return o.pin.Path + "#" + tree.SumOf([]byte(contents)).Short()
+}
+
+// Own returns the tree that a bundle's lockfile describes.
+func (r Resolver) Own(ctx context.Context, o *Own) (*ir.Packages, error) {
+	lock, err := decodeJSON[packageLock](o.pin.Path, o.pin.Data)
+	if err == nil && lock.Packages == nil {
+		// Version 1 says nothing of platforms or scripts, so npm has to look them up.
+		lock, err = r.install(ctx, map[string][]byte{packageFile: text.Decode(o.manifest.Data), lockFile: text.Decode(o.pin.Data)}, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	packages, err := lock.tree()
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range o.declared {
+		if !slices.ContainsFunc(packages, func(p ir.Package) bool { return p.Path == "node_modules/"+name }) {
+			return nil, unpinnablef("its %s is out of date, and lacks %q", o.pin.Path, name)
+		}
+	}
+	return &ir.Packages{Request: o.Request(), Tree: packages}, nil
+}
+
+// WithShims returns a vendored tree with node_modules/.bin filled in, which a
+// bundle's scripts expect. An artifact has no links, so each is a shell script.
+func WithShims(vendored tree.Tree, packages []ir.Package) tree.Tree {
+	var added []tree.File
+	for _, p := range slices.Backward(packages) { // of two programs with one name, npm keeps the first
+		inside := strings.TrimPrefix(p.Path, "node_modules/")
+		if strings.Contains(inside, "node_modules/") {
+			continue
+		}
+		for name, file := range programsIn(vendored.Sub(p.Path)) {
+			quoted := "'" + strings.ReplaceAll("/../"+inside+"/"+file, "'", `'\''`) + "'"
+			script := fmt.Appendf(nil, "#!/bin/sh\nexec \"${0%%/*}\"%s \"$@\"\n", quoted)
+			added = append(added, tree.NewFile("node_modules/.bin/"+name, script, true))
+		}
+	}
+	return vendored.With(added...)
+}
+
+// IsProvided reports whether the launcher names a program among a bundle's own
+// packages. Started in that bundle, it runs that one and downloads nothing.
+func (l *Launcher) IsProvided(files tree.Tree) bool {
+	return l.Program == "" && files.Has("node_modules/.bin/"+l.Specs[0])
+}

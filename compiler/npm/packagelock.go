@@ -1,0 +1,179 @@
+package npm
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/text"
+)
+
+// packageLock is a package-lock.json. Packages is nil in version 1.
+type packageLock struct {
+	Packages map[string]lockEntry `json:"packages"`
+}
+
+type lockEntry struct {
+	packageJSON
+	Resolved         string `json:"resolved"`
+	Integrity        string `json:"integrity"`
+	License          loose  `json:"license"`
+	OS               loose  `json:"os"`
+	CPU              loose  `json:"cpu"`
+	Libc             loose  `json:"libc"`
+	Optional         bool   `json:"optional"`
+	Dev              bool   `json:"dev"`
+	DevOptional      bool   `json:"devOptional"`
+	Extraneous       bool   `json:"extraneous"`
+	InBundle         bool   `json:"inBundle"`
+	Link             bool   `json:"link"`
+	HasInstallScript bool   `json:"hasInstallScript"`
+}
+
+// packageJSON is what we read of a package.json, which a lock entry repeats.
+type packageJSON struct {
+	Name                 string            `json:"name"`
+	Version              string            `json:"version"`
+	Bin                  json.RawMessage   `json:"bin"`
+	Dependencies         map[string]string `json:"dependencies"`
+	OptionalDependencies map[string]string `json:"optionalDependencies"`
+}
+
+// programs maps the names of a package's programs to their files, as npm reads
+// "bin": a lone path is named after the package, and no path leaves it.
+func (p packageJSON) programs() map[string]string {
+	var declared map[string]string
+	var lone string
+	if json.Unmarshal(p.Bin, &lone) == nil && lone != "" {
+		declared = map[string]string{p.Name: lone}
+	} else if json.Unmarshal(p.Bin, &declared) != nil {
+		return nil
+	}
+	programs := make(map[string]string, len(declared))
+	for _, name := range slices.Sorted(maps.Keys(declared)) {
+		file := path.Clean("/" + strings.ReplaceAll(declared[name], `\`, "/"))[1:]
+		if name = path.Base(name); packageName.MatchString(name) && file != "" {
+			programs[name] = file
+		}
+	}
+	return programs
+}
+
+// loose is a list of strings that old packages also write as one string, or as
+// objects with a "type".
+type loose []string
+
+func (l *loose) UnmarshalJSON(data []byte) error {
+	var value any
+	if err := json.Unmarshal(data, &value); err != nil {
+		return err
+	}
+	items, isList := value.([]any)
+	if !isList {
+		items = []any{value}
+	}
+	for _, item := range items {
+		if object, ok := item.(map[string]any); ok {
+			item = object["type"]
+		}
+		if s, ok := item.(string); ok {
+			*l = append(*l, s)
+		}
+	}
+	return nil
+}
+
+func decodeJSON[T any](name string, data []byte) (T, error) {
+	var value T
+	if err := json.Unmarshal(text.Decode(data), &value); err != nil {
+		return value, unpinnablef("%s is not what npm writes: %v", name, err)
+	}
+	return value, nil
+}
+
+// tree returns what a production install would fetch, on any platform.
+func (l packageLock) tree() ([]ir.Package, error) {
+	var packages []ir.Package
+	for _, at := range slices.Sorted(maps.Keys(l.Packages)) {
+		entry := l.Packages[at]
+		// A bundled package arrives inside its parent's tarball.
+		if at == "" || entry.Dev || entry.Extraneous || entry.InBundle && !l.bundledByRoot(at) {
+			continue
+		}
+		folder, ok := pathName(at)
+		name := cmp.Or(entry.Name, folder)
+		if !ok || entry.Link || !entry.fromRegistry(name) {
+			return nil, unpinnablef("the package %q comes from git, a folder or a URL, and not from a registry", cmp.Or(name, at))
+		}
+		integrity := strongest(entry.Integrity)
+		if integrity == "" {
+			return nil, unpinnablef("npm has no integrity hash for %s@%s", name, entry.Version)
+		}
+		packages = append(packages, ir.Package{
+			Path: at, Name: name, Version: entry.Version, Integrity: integrity, License: strings.Join(entry.License, " OR "),
+			OS: entry.OS, CPU: entry.CPU, Libc: entry.Libc,
+			Optional: entry.Optional || entry.DevOptional, InstallScript: entry.HasInstallScript,
+		})
+	}
+	return packages, nil
+}
+
+// bundledByRoot reports whether a package is marked as bundled only because the
+// root package would bundle it when published.
+func (l packageLock) bundledByRoot(at string) bool {
+	top, _, _ := strings.Cut(at, "/node_modules/")
+	return l.Packages[top].InBundle
+}
+
+// fromRegistry goes by the address, if npm recorded one. Registries differ in
+// their paths, but each has the package's name and version in it.
+func (e lockEntry) fromRegistry(name string) bool {
+	return e.Resolved == "" ||
+		strings.HasPrefix(e.Resolved, "http") && strings.Contains(e.Resolved, "/"+unscoped(name)+"/") && strings.Contains(e.Resolved, e.Version)
+}
+
+// strongest picks one hash from an integrity value, which may list several.
+func strongest(integrity string) string {
+	hashes := strings.Fields(integrity)
+	for _, algorithm := range []string{"sha512-", "sha384-", "sha256-", "sha1-"} {
+		if i := slices.IndexFunc(hashes, func(h string) bool { return strings.HasPrefix(h, algorithm) }); i >= 0 {
+			hash, _, _ := strings.Cut(hashes[i], "?")
+			return hash
+		}
+	}
+	return ""
+}
+
+// entry returns the file that a launcher would run, by npx's rules.
+func (l packageLock) entry(launcher *Launcher) (string, error) {
+	var offered []string
+	for _, spec := range launcher.Specs {
+		folder, _ := specName(spec)
+		at := "node_modules/" + folder
+		programs := l.Packages[at].programs()
+		file := programs[cmp.Or(launcher.Program, unscoped(cmp.Or(l.Packages[at].Name, folder)))]
+		if files := slices.Compact(slices.Sorted(maps.Values(programs))); launcher.Program == "" && len(files) == 1 {
+			file = files[0]
+		}
+		if file != "" {
+			return at + "/" + file, nil
+		}
+		offered = append(offered, slices.Sorted(maps.Keys(programs))...)
+	}
+	// npx also finds the programs of whatever the packages brought with them.
+	for _, at := range slices.Sorted(maps.Keys(l.Packages)) {
+		if file := l.Packages[at].programs()[launcher.Program]; file != "" && strings.Count(at, "node_modules/") == 1 {
+			return at + "/" + file, nil
+		}
+	}
+	has := "no program"
+	if offered != nil {
+		has = fmt.Sprintf("the programs %s, and none is the one to run", strings.Join(offered, ", "))
+	}
+	return "", unpinnablef("%s has %s", strings.Join(launcher.Specs, " with "), has)
+}

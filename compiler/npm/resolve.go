@@ -1,0 +1,105 @@
+package npm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bundlec/bundlec/ir"
+)
+
+const (
+	packageFile = "package.json"
+	lockFile    = "package-lock.json"
+
+	resolveTimeout = 10 * time.Minute
+)
+
+// Resolver has the real npm choose versions. Nothing is installed and no script runs.
+type Resolver struct {
+	// Project is the folder whose .npmrc applies, besides the user's. A bundle's never does.
+	Project string
+}
+
+// Launcher resolves the whole tree that a launcher would install today.
+func (r Resolver) Launcher(ctx context.Context, l *Launcher) (*ir.Packages, error) {
+	lock, err := r.install(ctx, map[string][]byte{packageFile: []byte("{}")}, l.Specs)
+	if err != nil {
+		return nil, err
+	}
+	packages := &ir.Packages{Request: l.Request()}
+	if packages.Tree, err = lock.tree(); err != nil {
+		return nil, err
+	}
+	packages.Entry, err = lock.entry(l)
+	return packages, err
+}
+
+// lockOnly overrides each setting of the user's that would change what npm
+// writes, or where.
+var lockOnly = []string{
+	"install", "--package-lock-only", "--ignore-scripts", "--prefer-online",
+	"--package-lock", "--save", "--save-prod", "--save-dev=false", "--save-optional=false", "--save-peer=false",
+	"--lockfile-version=3", "--install-strategy=hoisted", "--global=false", "--location=project", "--dry-run=false",
+	"--no-audit", "--no-fund", "--no-update-notifier", "--no-color", "--loglevel=error",
+	// The address is how a dependency on a URL shows. It goes no further than tree.
+	"--omit-lockfile-registry-resolved=false",
+	// Otherwise npm refuses a package for another platform than this machine's.
+	"--force",
+}
+
+// install runs npm in a fresh folder that holds files, and returns the lock that it writes.
+func (r Resolver) install(ctx context.Context, files map[string][]byte, specs []string) (packageLock, error) {
+	dir, err := os.MkdirTemp("", "bundlec-npm-")
+	if err != nil {
+		return packageLock{}, err
+	}
+	defer os.RemoveAll(dir)
+	if files[".npmrc"], err = os.ReadFile(filepath.Join(r.Project, ".npmrc")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return packageLock{}, err
+	}
+	for name, data := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
+			return packageLock{}, err
+		}
+	}
+
+	ctx, cancel := context.WithTimeoutCause(ctx, resolveTimeout, fmt.Errorf("npm did not finish in %s", resolveTimeout))
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "npm", slices.Concat(lockOnly, []string{"--prefix=.", "--"}, specs)...)
+	cmd.Dir, cmd.WaitDelay = dir, time.Second
+	output, err := cmd.CombinedOutput()
+	switch {
+	case ctx.Err() != nil:
+		return packageLock{}, context.Cause(ctx)
+	case errors.Is(err, exec.ErrNotFound):
+		return packageLock{}, errors.New("npm is not installed")
+	case err != nil:
+		return packageLock{}, fmt.Errorf("npm failed (%w): %s", err, complaint(string(output)))
+	}
+	data, err := os.ReadFile(filepath.Join(dir, lockFile))
+	if err != nil {
+		return packageLock{}, err
+	}
+	return decodeJSON[packageLock](lockFile, data)
+}
+
+// complaint returns the first lines of npm's error, which name the cause. The
+// rest is general advice and the path of a log.
+func complaint(output string) string {
+	var lines []string
+	for line := range strings.Lines(output) {
+		line = strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(line, "npm error"), "npm ERR!"))
+		if line != "" && len(lines) < 4 && !strings.HasPrefix(line, "A complete log") {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "; ")
+}
