@@ -1,0 +1,67 @@
+package hcleval
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/bundlec/bundlec/ir/diag"
+)
+
+// maxSyntaxErrors keeps a file that is not HCL at all from filling the screen.
+const maxSyntaxErrors = 10
+
+func (e *evaluator) reportSyntax(problems hcl.Diagnostics) {
+	lastLine := -1
+	for _, p := range problems {
+		// What follows an error on its line is the parser finding its feet.
+		if pos := e.subject(p); pos.Line != lastLine && len(e.diags) < maxSyntaxErrors {
+			lastLine = pos.Line
+			e.diags.Add(diag.Errorf(pos, "config-syntax", "%s", clause(p.Summary)).WithFix("%s", advice(p)))
+		}
+	}
+}
+
+func (e *evaluator) reportEvaluation(problems hcl.Diagnostics) {
+	for _, p := range problems {
+		message, fix := clause(p.Summary), advice(p)
+		if extra, ok := hcl.DiagnosticExtra[hclsyntax.FunctionCallUnknownDiagExtra](p); ok {
+			name := extra.CalledFunctionName()
+			message, fix = "there is no function "+name, diag.Suggest(name, slices.Collect(maps.Keys(e.base.Functions)))
+		}
+		if strings.Contains(p.Detail, errInspected.Error()) {
+			e.diags.Add(diag.Errorf(e.subject(p), "config-reference", "%v", errInspected).
+				WithFix(`put it in a string as it is, give it a default with env("NAME", "default"), or use a variable`))
+			continue
+		}
+		e.diags.Add(diag.Errorf(e.subject(p), "config-evaluation", "%s", message).WithFix("%s", fix))
+	}
+}
+
+func (e *evaluator) reportDuplicate(name string, first, second diag.Pos) {
+	e.diags.Add(diag.Errorf(second, "config-duplicate", "%q is declared twice", name).
+		WithNote(first, "the other declaration").WithFix("merge the two, or rename one"))
+}
+
+func (e *evaluator) subject(p *hcl.Diagnostic) diag.Pos {
+	if p.Subject == nil {
+		return e.source.File()
+	}
+	return e.pos(*p.Subject)
+}
+
+// advice is HCL's explanation of a problem, less the stack trace of a function that panicked.
+func advice(p *hcl.Diagnostic) string {
+	detail, _, _ := strings.Cut(cmp.Or(p.Detail, p.Summary), "\ngoroutine ")
+	return clause(detail)
+}
+
+// clause puts one of HCL's sentences into the style of our messages.
+func clause(sentence string) string {
+	sentence = strings.TrimSuffix(strings.Join(strings.Fields(sentence), " "), ".")
+	return strings.ToLower(sentence[:1]) + sentence[1:]
+}

@@ -1,0 +1,143 @@
+// Package jsonneteval evaluates a config written in Jsonnet. It knows the
+// language and none of the config's keys.
+package jsonneteval
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"math/big"
+	"slices"
+	"strings"
+
+	"github.com/google/go-jsonnet"
+	"github.com/google/go-jsonnet/ast"
+
+	"github.com/bundlec/bundlec/compiler/config/internal/value"
+	"github.com/bundlec/bundlec/ir/diag"
+)
+
+type evaluator struct {
+	vm     *jsonnet.VM
+	files  *importer
+	fields map[*ast.DesugaredObject]map[string]*ast.DesugaredObjectField
+	diags  diag.List
+}
+
+// Evaluate returns the value of a file of the project in dir, or nil if it has
+// none. Nothing here limits time or memory.
+func Evaluate(dir, name string, src []byte, vars map[string]string) (*value.Node, diag.List) {
+	e := &evaluator{
+		vm:     jsonnet.MakeVM(),
+		files:  newImporter(dir, name, src),
+		fields: map[*ast.DesugaredObject]map[string]*ast.DesugaredObjectField{},
+	}
+	e.vm.Importer(e.files)
+	e.vm.SetTraceOut(io.Discard)
+	e.vm.NativeFunction(inspectFunction())
+	for key, text := range vars {
+		e.vm.ExtVar(key, strings.ReplaceAll(text, "${", "$${")) // text, as in HCL
+	}
+
+	whole := diag.Pos{File: name}
+	main, _, err := e.vm.ImportAST("", name)
+	var output string
+	if err == nil {
+		output, err = e.vm.Evaluate(main)
+	}
+	var result any
+	if err == nil {
+		decoder := json.NewDecoder(strings.NewReader(output))
+		decoder.UseNumber()
+		err = decoder.Decode(&result)
+	}
+	if err != nil {
+		return nil, diag.List{e.explain(err, whole)}
+	}
+	return e.convert(result, whole, []expression{{node: main}}, 0), e.diags
+}
+
+// convert gives positions to a value that came from one of origins.
+func (e *evaluator) convert(v any, pos diag.Pos, origins []expression, depth int) *value.Node {
+	if depth > value.MaxDepth {
+		return value.TooDeep(pos, &e.diags)
+	}
+	switch v := v.(type) {
+	case bool:
+		return value.NewBool(pos, v)
+	case json.Number:
+		f, _ := v.Float64() // Jsonnet's numbers are finite doubles
+		return value.NewNumber(pos, big.NewFloat(f), &e.diags)
+	case string:
+		text, err := parseReferences(v)
+		if err != nil {
+			e.diags.Add(diag.Errorf(pos, "config-reference", "%v", err).
+				WithFix("write ${NAME}, ${NAME:-default}, ${bundle.root}, ${bundle.data}, ${workspace} or ${home}; $${ is a literal ${"))
+			return &value.Node{Pos: pos}
+		}
+		return &value.Node{Kind: value.String, Pos: pos, Text: text}
+	case []any:
+		list, literals := &value.Node{Kind: value.List, Pos: pos}, e.literals(origins)
+		for i, item := range v {
+			at, origins := element(literals, i, len(v))
+			list.Items = append(list.Items, e.convert(item, e.files.pos(at, pos), origins, depth+1))
+		}
+		return list
+	case map[string]any:
+		object, literals := &value.Node{Kind: value.Object, Pos: pos, Members: map[string]*value.Node{}}, e.literals(origins)
+		for key, member := range v {
+			at, origins := e.member(literals, key)
+			object.Members[key] = e.convert(member, e.files.pos(at, pos), origins, depth+1)
+		}
+		return object
+	}
+	return &value.Node{Kind: value.Null, Pos: pos}
+}
+
+func (e *evaluator) explain(err error, whole diag.Pos) diag.Diagnostic {
+	type staticError interface {
+		error
+		Loc() ast.LocationRange
+	}
+	if static, ok := errors.AsType[staticError](err); ok {
+		at := static.Loc()
+		message := strings.TrimSpace(strings.TrimPrefix(static.Error(), at.String()))
+		return diag.Errorf(e.files.pos(at, whole), "config-syntax", "%s", clause(message)).WithFix("correct the Jsonnet here")
+	}
+	failure, _ := errors.AsType[jsonnet.RuntimeError](err)
+	var places []diag.Pos // innermost first, and only in the project's files
+	for _, frame := range slices.Backward(failure.StackTrace) {
+		if pos := e.files.pos(frame.Loc, whole); pos != whole {
+			places = append(places, pos)
+		}
+	}
+	places = append(places, whole)
+	message, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "RUNTIME ERROR: "), "\ngoroutine ")
+
+	if name, ok := strings.CutPrefix(message, "Undefined external variable: "); ok {
+		return diag.Errorf(places[0], "config-variable", "the variable %q has no value", name).WithFix("pass --var %s=VALUE", name)
+	}
+	switch {
+	case strings.HasPrefix(message, importFailure):
+		return diag.Errorf(places[0], "config-import", "%s", message).WithFix("import a file inside the project, by a relative path")
+	case message == errInspected.Error():
+		return diag.Errorf(places[0], "config-reference", "%s", message).
+			WithFix("put it in a string as it is, give it a default with ${NAME:-default}, or use std.extVar")
+	case strings.HasPrefix(message, "max stack frames exceeded"):
+		return diag.Errorf(places[0], "config-limit", "evaluating the config recurses deeper than the limit of %d calls", e.vm.MaxStack).
+			WithFix("look for a recursion that does not end")
+	}
+	d := diag.Errorf(places[0], "config-evaluation", "%s", clause(message)).WithFix("correct this expression, or what it is given")
+	if i := slices.IndexFunc(places, func(p diag.Pos) bool { return p.Line != places[0].Line || p.File != places[0].File }); i > 0 && places[i] != whole {
+		d = d.WithNote(places[i], "reached from here")
+	}
+	return d
+}
+
+// clause puts one of Jsonnet's sentences into the style of our messages.
+func clause(sentence string) string {
+	if len(sentence) > 1 && sentence[0] < 0x80 && 'a' <= sentence[1] && sentence[1] <= 'z' {
+		sentence = strings.ToLower(sentence[:1]) + sentence[1:]
+	}
+	return strings.TrimSuffix(strings.TrimSpace(sentence), ".")
+}

@@ -1,0 +1,37 @@
+package value
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/bundlec/bundlec/ir/text"
+)
+
+// ReadFile returns the bytes of one file of a config.
+func ReadFile(project fs.FS, name string) ([]byte, error) {
+	// Opening a pipe would wait for a writer.
+	if info, err := fs.Stat(project, name); err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() {
+		return nil, errors.New("it is not a regular file")
+	}
+	file, err := project.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1))
+	if len(data) > MaxFileSize {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxFileSize>>20)
+	}
+	return data, err
+}
+
+// Source returns a file's text with Unix line endings, so that a string of
+// several lines means the same in every checkout.
+func Source(data []byte) []byte {
+	return bytes.ReplaceAll(text.Decode(data), []byte("\r\n"), []byte("\n"))
+}

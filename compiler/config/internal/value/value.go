@@ -1,0 +1,72 @@
+// Package value is what both config languages evaluate to: JSON in which every
+// value knows where it was written and strings may hold references.
+package value
+
+import (
+	"encoding/json"
+	"math"
+	"math/big"
+	"strconv"
+
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/template"
+)
+
+// Limits on a config, far above real use.
+const (
+	MaxFileSize = 8 << 20
+	MaxDepth    = 64
+)
+
+// Kind is a value's type, in the words that messages use.
+type Kind string
+
+// The kinds.
+const (
+	// Broken stands for a value whose error has been reported already.
+	Broken Kind = ""
+	Null   Kind = "null"
+	Bool   Kind = "true or false"
+	Number Kind = "a number"
+	String Kind = "a string"
+	List   Kind = "a list"
+	Object Kind = "an object"
+	// Blocks is the HCL blocks of one type, each under its label.
+	Blocks Kind = "a block with a label"
+)
+
+// Node is one value. The position of an object's member is that of its key.
+type Node struct {
+	Kind Kind
+	Pos  diag.Pos
+	// Text is a string's contents, or a number or a boolean as JSON spells it.
+	Text    template.Template
+	Items   []*Node
+	Members map[string]*Node
+}
+
+// NewBool returns a boolean.
+func NewBool(pos diag.Pos, b bool) *Node {
+	return &Node{Kind: Bool, Pos: pos, Text: template.Literal(strconv.FormatBool(b))}
+}
+
+// NewNumber returns a number, spelled the same whichever language computed it.
+func NewNumber(pos diag.Pos, n *big.Float, diags *diag.List) *Node {
+	if whole, accuracy := n.Int64(); n.IsInt() && accuracy == big.Exact {
+		return &Node{Kind: Number, Pos: pos, Text: template.Literal(strconv.FormatInt(whole, 10))}
+	}
+	f, _ := n.Float64()
+	if math.IsInf(f, 0) {
+		diags.Add(diag.Errorf(pos, "config-value", "this number is too large").WithFix("write it as a string"))
+		return &Node{Pos: pos}
+	}
+	spelled, _ := json.Marshal(f) // fails only for what is not finite
+	return &Node{Kind: Number, Pos: pos, Text: template.Literal(string(spelled))}
+}
+
+// TooDeep reports a value that is nested past MaxDepth, and stands in for it.
+func TooDeep(pos diag.Pos, diags *diag.List) *Node {
+	diags.Add(diag.Errorf(pos, "config-limit", "this value is nested deeper than the limit of %d levels", MaxDepth).
+		WithFix("flatten it"))
+	return &Node{Pos: pos}
+}

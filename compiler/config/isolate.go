@@ -1,0 +1,151 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"runtime/metrics"
+	"strings"
+	"time"
+
+	"github.com/bundlec/bundlec/compiler/config/internal/hcleval"
+	"github.com/bundlec/bundlec/compiler/config/internal/jsonneteval"
+	"github.com/bundlec/bundlec/compiler/config/internal/value"
+	"github.com/bundlec/bundlec/ir/diag"
+)
+
+// Neither language's interpreter can be interrupted or given a budget, and a
+// stack overflow in one is fatal. So a program that might not end is evaluated
+// by a child process of this same binary, which stops itself at its limits.
+
+// evaluatorArg is the only argument of that child.
+const evaluatorArg = "__evaluate-config"
+
+// How the child exits when it stops itself.
+const (
+	exitTime   = 10
+	exitMemory = 11
+)
+
+type limits struct {
+	Time   time.Duration
+	Memory int
+}
+
+func defaultLimits() limits { return limits{Time: 10 * time.Second, Memory: 256 << 20} }
+
+// program is a config to evaluate, and result what came of it.
+type (
+	program struct {
+		Dir, File string
+		Source    []byte
+		Vars      map[string]string
+		Limits    limits
+	}
+	result struct {
+		Root  *value.Node
+		Diags diag.List
+	}
+)
+
+// The child is taken over here and not in main, because then every binary that
+// can call Load can also serve as its evaluator, test binaries included.
+func init() {
+	if len(os.Args) != 2 || os.Args[1] != evaluatorArg {
+		return
+	}
+	var p program
+	err := gob.NewDecoder(os.Stdin).Decode(&p)
+	if err == nil {
+		go p.Limits.enforce()
+		err = gob.NewEncoder(os.Stdout).Encode(p.run())
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func (p program) run() (r result) {
+	if p.File == HCLFile {
+		r.Root, r.Diags = hcleval.Evaluate(p.File, p.Source, p.Vars)
+	} else {
+		r.Root, r.Diags = jsonneteval.Evaluate(filepath.Clean(p.Dir), p.File, p.Source, p.Vars)
+	}
+	return r
+}
+
+// enforce ends this process when it passes a limit.
+func (l limits) enforce() {
+	debug.SetMaxStack(l.Memory / 4)
+	debug.SetMemoryLimit(int64(l.Memory) * 3 / 4) // so that garbage alone never reaches the limit
+	time.AfterFunc(l.Time, func() { os.Exit(exitTime) })
+	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	for range time.Tick(2 * time.Millisecond) {
+		if metrics.Read(heap); heap[0].Value.Uint64() > uint64(l.Memory) {
+			os.Exit(exitMemory)
+		}
+	}
+}
+
+func evaluate(ctx context.Context, p program) (*value.Node, diag.List) {
+	if p.File == HCLFile && hcleval.Bounded(p.Source) {
+		r := p.run()
+		return r.Root, r.Diags
+	}
+	r, err := p.runInChild(ctx)
+	if err != nil {
+		return nil, diag.List{p.explain(err)}
+	}
+	return r.Root, r.Diags
+}
+
+func (p program) runInChild(ctx context.Context) (r result, err error) {
+	self, err := os.Executable()
+	if err != nil {
+		return r, err
+	}
+	var input bytes.Buffer
+	if err := gob.NewEncoder(&input).Encode(p); err != nil {
+		return r, err
+	}
+	child := exec.CommandContext(ctx, self, evaluatorArg)
+	child.Stdin = &input
+	child.Env = []string{"GORACE=atexit_sleep_ms=0"} // else a binary built with -race idles for a second
+	output, err := child.Output()
+	if err != nil {
+		return r, cmp.Or(ctx.Err(), err)
+	}
+	err = gob.NewDecoder(bytes.NewReader(output)).Decode(&r)
+	return r, err
+}
+
+func (p program) explain(err error) diag.Diagnostic {
+	pos, code, stderr := diag.Pos{File: p.File}, 0, ""
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		code, stderr = exit.ExitCode(), string(exit.Stderr)
+	}
+	var excess string
+	switch {
+	case code == exitTime:
+		excess = fmt.Sprintf("takes longer than the limit of %v", p.Limits.Time)
+	case code == exitMemory || strings.Contains(stderr, "out of memory") || strings.Contains(stderr, "cannot allocate memory"):
+		excess = fmt.Sprintf("needs more memory than the limit of %d MiB", p.Limits.Memory>>20)
+	case strings.Contains(stderr, "stack overflow"):
+		excess = "nests or recurses deeper than the limit"
+	default:
+		firstLine, _, _ := strings.Cut(stderr, "\n")
+		return diag.Errorf(pos, "config-evaluation", "cannot evaluate the config: %s", cmp.Or(firstLine, err.Error())).
+			WithFix("try again; bundlec must be able to start a copy of itself")
+	}
+	return diag.Errorf(pos, "config-limit", "evaluating the config %s", excess).
+		WithFix("look for a loop or a recursion that does not end, or a value that keeps doubling")
+}

@@ -1,0 +1,91 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/compiler/config/internal/value"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/names"
+)
+
+// DefaultName is the name of a project that gives itself none.
+const DefaultName = "bundles"
+
+// longestName is the highest that max_name_length can be; MCP allows no more.
+const longestName = 128
+
+func (d *decoder) config(root *value.Node) *Config {
+	config, _ := block("the config", project)(d, "the config", root)
+	return config
+}
+
+func project(o *object) *Config {
+	c := &Config{
+		File:      o.file,
+		Name:      get(o, "name", checked(CheckName)).Or(DefaultName),
+		Servers:   servers(o),
+		Tools:     get(o, "tools", block("tools", projectTools)).Value,
+		Agents:    labelled(o, "agent", "an agent", distinct(agent)),
+		Settings:  get(o, "settings", jsonObject),
+		Targets:   labelled(o, "target", "a target", target),
+		Policy:    get(o, "policy", block("policy", policy)).Value,
+		Platforms: get(o, "platforms", wordsOf(checked(checkPlatform))).Value,
+	}
+	c.Marketplaces, c.Bundles = sources(o)
+	if o.file == HCLFile {
+		// Evaluation has taken these blocks, but a misspelling of them ends up here.
+		for _, key := range []string{"variable", "locals"} {
+			get(o, key, func(d *decoder, key string, n *value.Node) (any, bool) {
+				d.diags.Add(diag.Errorf(n.Pos, "config-type", "%s must be a block", key).WithFix(`remove the "="`))
+				return nil, false
+			})
+		}
+	}
+	return c
+}
+
+func tools(o *object) Tools {
+	return Tools{
+		Profile: get(o, "profile", oneOf("minimal", "coding", "messaging", "full")),
+		Allow:   get(o, "allow", wordsOf(word)),
+		Deny:    get(o, "deny", wordsOf(word)).Value,
+	}
+}
+
+func projectTools(o *object) Tools {
+	t := tools(o)
+	t.MaxNameLength = get(o, "max_name_length", integer(names.MinLength, longestName))
+	return t
+}
+
+func agent(o *object, b Block) (Agent, bool) {
+	return Agent{Block: b, Tools: get(o, "tools", block("an agent's tools", tools)).Value}, true
+}
+
+func target(o *object, b Block) (Target, bool) {
+	return Target{Block: b, Gateway: get(o, "gateway", boolean)}, true
+}
+
+func policy(o *object) Policy {
+	host := checked(func(s string) string {
+		return unless(s != "" && !strings.ContainsAny(s, "/@ "), `write a host's name alone, such as "github.com" or "*.example.com"`)
+	})
+	return Policy{
+		RequirePinned:      get(o, "require_pinned", boolean),
+		AllowedSourceHosts: get(o, "allowed_source_hosts", wordsOf(host)),
+		AllowedURLHosts:    get(o, "allowed_url_hosts", wordsOf(host)),
+		AllowedCommands:    get(o, "allowed_commands", wordsOf(word)),
+		ForbiddenKinds:     get(o, "forbidden_kinds", wordsOf(oneOf(ir.Kinds()...))).Value,
+		ForbiddenVariables: get(o, "forbidden_variables", wordsOf(word)).Value,
+	}
+}
+
+func checkPlatform(s string) (fix string) {
+	systems := []string{"linux", "darwin", "windows", "freebsd"}
+	processors := []string{"amd64", "arm64", "arm", "386", "ppc64le", "riscv64", "s390x"}
+	system, processor, _ := strings.Cut(s, "/")
+	return unless(slices.Contains(systems, system) && slices.Contains(processors, processor),
+		`write "os/arch", with one of `+strings.Join(systems, ", ")+" and one of "+strings.Join(processors, ", "))
+}

@@ -1,0 +1,101 @@
+package config
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+)
+
+// sources reads marketplaces and bundles, and keeps those that can be fetched.
+func sources(o *object) ([]Marketplace, []Bundle) {
+	var declared []string
+	marketplaces := labelled(o, "marketplace", "a marketplace", distinct(func(o *object, b Block) (Marketplace, bool) {
+		declared = append(declared, b.Name)
+		before := len(o.diags)
+		m := Marketplace{Block: b, Location: location(o, "path", "archive", "git"), Format: format(o)}
+		return m, len(o.diags) == before && o.evaluated()
+	}))
+	bundles := labelled(o, "bundle", "a bundle", distinct(func(o *object, label Block) (Bundle, bool) {
+		b, sound := bundle(o, label)
+		from := b.Marketplace
+		if !from.Set || slices.ContainsFunc(marketplaces, func(m Marketplace) bool { return m.Name == from.Value }) {
+			return b, sound
+		}
+		if !slices.Contains(declared, from.Value) {
+			fix := "declare it, with a path, archive or git of its own"
+			if len(declared) > 0 {
+				fix = diag.Suggest(from.Value, declared)
+			}
+			o.diags.Add(diag.Errorf(from.Pos, "config-unknown-name", "no marketplace is named %q", from.Value).WithFix("%s", fix))
+		}
+		return b, false
+	}))
+	return marketplaces, bundles
+}
+
+func bundle(o *object, label Block) (b Bundle, sound bool) {
+	before := len(o.diags)
+	b = Bundle{
+		Block:       label,
+		Location:    location(o, "path", "archive", "git", "marketplace"),
+		Marketplace: get(o, "marketplace", word),
+		Plugin:      get(o, "plugin", word),
+		Format:      format(o),
+		Enabled:     get(o, "enabled", boolean),
+	}
+	o.onlyWith("plugin", "marketplace")
+	sound = len(o.diags) == before && o.evaluated()
+
+	files := wordsOf(checked(func(s string) string {
+		return unless(s != "" && doublestar.ValidatePattern(s), `write a glob such as "docs/**", with its brackets and braces closed`)
+	}))
+	b.Only = get(o, "only", wordsOf(word))
+	b.Exclude = get(o, "exclude", wordsOf(word)).Value
+	b.IncludeFiles = get(o, "include_files", files).Value
+	b.ExcludeFiles = get(o, "exclude_files", files).Value
+	b.Options = get(o, "options", secret(mapOf(func(string) string { return "" }, positioned(expandable)))).Value
+	b.Servers = servers(o)
+	return b, sound
+}
+
+func format(o *object) Field[ir.Format] {
+	return get(o, "format", as[ir.Format](oneOf("claude", "codex", "cursor", "agent")))
+}
+
+// location reads where files come from, which exactly one of kinds must say.
+func location(o *object, kinds ...string) Location {
+	given := slices.DeleteFunc(slices.Clone(kinds), func(key string) bool { return !o.has(key) })
+	switch {
+	case len(given) == 0:
+		o.diags.Add(diag.Errorf(o.node.Pos, "config-source", "%s needs a source", o.what).
+			WithFix("set one of %s", strings.Join(kinds, ", ")))
+	case len(given) > 1:
+		o.diags.Add(diag.Errorf(o.node.Members[given[1]].Pos, "config-source", "%s cannot have both %s and %s", o.what, given[0], given[1]).
+			WithNote(o.node.Members[given[0]].Pos, "the other source").WithFix("keep one of them"))
+	}
+	o.onlyWith("ref", "git")
+	o.onlyWith("subdir", "git", "archive")
+	return Location{
+		Path:    get(o, "path", word),
+		Archive: get(o, "archive", word),
+		Git:     get(o, "git", word),
+		Ref:     get(o, "ref", word),
+		Subdir: get(o, "subdir", checked(func(s string) string {
+			return unless(s != "" && fs.ValidPath(path.Clean(s)) && !strings.Contains(s, `\`), `name a folder inside the source, such as "plugins/review"`)
+		})),
+	}
+}
+
+// onlyWith reports key if the block has none of the keys that give it a meaning.
+func (o *object) onlyWith(key string, needs ...string) {
+	if o.has(key) && !slices.ContainsFunc(needs, o.has) {
+		o.diags.Add(diag.Errorf(o.node.Members[key].Pos, "config-source", "%s means nothing without %s", key, strings.Join(needs, " or ")).
+			WithFix("remove %s", key))
+	}
+}
