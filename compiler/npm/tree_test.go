@@ -1,0 +1,209 @@
+package npm
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/lockfile"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+func treeOf(pairs ...string) tree.Tree {
+	var files []tree.File
+	for i := 0; i < len(pairs); i += 2 {
+		files = append(files, tree.NewFile(pairs[i], []byte(pairs[i+1]), false))
+	}
+	return tree.New(files...)
+}
+
+func ownTree(t testing.TB, lock string) (*ir.Packages, error) {
+	t.Helper()
+	own, err := FindOwn(treeOf("package.json", `{"dependencies": {"a": "1"}}`, "package-lock.json", lock))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Resolver{}.Own(t.Context(), own)
+}
+
+const ownLock = `{"lockfileVersion": 3, "packages": {
+"": {"name": "plugin"},
+"node_modules/a": {"version": "1.0.0", "integrity": "sha1-old sha512-new?x", "resolved": "https://r.example/a/-/a-1.0.0.tgz",
+	"license": [{"type": "MIT"}, "ISC"], "hasInstallScript": true},
+"node_modules/a/node_modules/inside": {"version": "1.0.0", "inBundle": true},
+"node_modules/alias": {"name": "@s/real", "version": "2.0.0", "integrity": "sha512-r", "os": "linux", "devOptional": true},
+"node_modules/published": {"version": "1.0.0", "integrity": "sha512-p", "inBundle": true},
+"node_modules/tester": {"version": "1.0.0", "resolved": "git+ssh://h.example/t.git", "dev": true}
+}}`
+
+func TestOwnTree(t *testing.T) {
+	got, err := ownTree(t, ownLock)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []ir.Package{
+		{Path: "node_modules/a", Name: "a", Version: "1.0.0", Integrity: "sha512-new", License: "MIT OR ISC", InstallScript: true},
+		{Path: "node_modules/alias", Name: "@s/real", Version: "2.0.0", Integrity: "sha512-r", OS: []string{"linux"}, Optional: true},
+		{Path: "node_modules/published", Name: "published", Version: "1.0.0", Integrity: "sha512-p"},
+	}
+	if diff := cmp.Diff(want, got.Tree); diff != "" {
+		t.Error(diff)
+	}
+	saved, err := ownTree(t, "\ufeff"+strings.ReplaceAll(ownLock, "\n", "\r\n"))
+	if diff := cmp.Diff(got, saved); err != nil || diff != "" {
+		t.Errorf("with a BOM and CRLF: %v\n%s", err, diff)
+	}
+}
+
+func TestOwnTreeRefusals(t *testing.T) {
+	for entries, want := range map[string]string{
+		`"node_modules/a": {"version": "1.0.0", "resolved": "git+ssh://h.example/a.git#abc"}`:                    "not from a registry",
+		`"node_modules/a": {"version": "1.0.0", "resolved": "https://h.example/a.tgz", "integrity": "sha512-a"}`: "not from a registry",
+		`"node_modules/a": {"resolved": "packages/a", "link": true}`:                                             "not from a registry",
+		`"node_modules/../a": {"version": "1.0.0", "integrity": "sha512-a"}`:                                     "not from a registry",
+		`"node_modules/a": {"version": "1.0.0"}`:                                                                 "no integrity hash for a@1.0.0",
+		`"node_modules/b": {"version": "1.0.0", "integrity": "sha512-b"}`:                                        `out of date, and lacks "a"`,
+		`<<<<<<< HEAD`: "package-lock.json is not what npm writes",
+	} {
+		_, err := ownTree(t, `{"packages": {`+entries+`}}`)
+		if !errors.As(err, new(UnpinnableError)) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", entries, err, want)
+		}
+	}
+}
+
+func TestEntryFollowsNpx(t *testing.T) {
+	var lock packageLock
+	err := json.Unmarshal([]byte(`{"packages": {
+		"node_modules/one": {"bin": {"x": "./cli.js", "y": "cli.js"}},
+		"node_modules/@s/two": {"bin": {"other": "a.js", "two": "b.js"}},
+		"node_modules/many": {"bin": {"p": "p.js", "q": "q.js"}},
+		"node_modules/out": {"bin": {"out": "../../x.js"}},
+		"node_modules/none": {}}}`), &lock)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line, want := range map[string]string{
+		"npx one@1":       "node_modules/one/cli.js",
+		"npx @s/two":      "node_modules/@s/two/b.js",
+		"npx -p many q":   "node_modules/many/q.js",
+		"npx -p none two": "node_modules/@s/two/b.js",
+		"npx out":         "node_modules/out/x.js",
+		"npx many":        "many has the programs p, q, and none is the one to run",
+		"npx none":        "none has no program",
+	} {
+		launcher, _ := ParseLauncher(server(t, line))
+		got, err := lock.entry(launcher)
+		if err != nil {
+			got = err.Error()
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestSelect(t *testing.T) {
+	all := []ir.Package{
+		{Path: "any", OS: []string{"any"}, Optional: true},
+		{Path: "mac", OS: []string{"darwin"}, Optional: true},
+		{Path: "mac/node_modules/nested", Optional: true},
+		{Path: "musl", CPU: []string{"arm64"}, Libc: []string{"musl"}, Optional: true},
+		{Path: "required", OS: []string{"aix"}},
+		{Path: "unix", OS: []string{"!win32"}, Optional: true},
+		{Path: "win64", OS: []string{"win32"}, CPU: []string{"x64"}, Optional: true},
+	}
+	for platforms, want := range map[string]string{
+		"linux/arm64":               "any musl required unix",
+		"darwin/arm64":              "any mac mac/node_modules/nested required unix",
+		"windows/amd64":             "any required win64",
+		"windows/arm64 linux/amd64": "any required unix",
+	} {
+		var got []string
+		for _, p := range Select(all, strings.Fields(platforms)) {
+			got = append(got, p.Path)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: got %q, want %q", platforms, got, want)
+		}
+	}
+}
+
+func TestNodeArgs(t *testing.T) {
+	launcher, _ := ParseLauncher(server(t, "npx a ${env.X}"))
+	for _, test := range []struct{ file, content, want string }{
+		{"cli", "#!/usr/bin/env node\r\n", "${packages}/node_modules/a/cli ${env.X}"},
+		{"cli", "#!/usr/bin/env -S node --no-warnings\n", "--no-warnings ${packages}/node_modules/a/cli ${env.X}"},
+		{"cli.mjs", "export {}", "${packages}/node_modules/a/cli.mjs ${env.X}"},
+		{"cli.js", "#!/usr/bin/env bun\n", "its program node_modules/a/cli.js is not a script for node"},
+		{"cli", "\x7fELF", "its program node_modules/a/cli is not a script for node"},
+	} {
+		packages := &ir.Packages{Entry: "node_modules/a/" + test.file, Tree: []ir.Package{{Path: "node_modules/a"}}}
+		args, err := launcher.NodeArgs(t.Context(), packages, func(context.Context, ir.Package) (tree.Tree, error) {
+			return treeOf(test.file, test.content), nil
+		})
+		got := joined(args)
+		if err != nil {
+			got = err.Error()
+		}
+		if got != test.want {
+			t.Errorf("%q: got %q, want %q", test.content, got, test.want)
+		}
+	}
+}
+
+func TestVendorLeavesWhatNpmWould(t *testing.T) {
+	packages := []ir.Package{{Path: "node_modules/a", Name: "a"}, {Path: "node_modules/a/node_modules/b", Name: "b"}}
+	tarballs := map[string]tree.Tree{
+		"a": treeOf("package.json", `{"name": "a", "bin": "it's.js"}`, "it's.js", "#!/usr/bin/env node\r\nx\r\n", "node_modules/b/stale.js", ""),
+		"b": treeOf("index.js", ""),
+	}
+	var vendored tree.Tree
+	fetch := func(_ context.Context, p ir.Package) (tree.Tree, error) { return tarballs[p.Name], nil }
+	if err := Vendor(t.Context(), packages, fetch, func(files tree.Tree) error {
+		vendored = vendored.With(files...)
+		return nil
+	}); err != nil {
+		t.Fatal(err)
+	}
+	got := map[string]string{}
+	for _, f := range WithShims(vendored, packages) {
+		got[f.Path] = f.Mode().String() + " " + string(f.Data)
+	}
+	want := map[string]string{
+		"node_modules/.bin/a":                    "-rwxr-xr-x #!/bin/sh\n" + `exec "${0%/*}"'/../a/it'\''s.js' "$@"` + "\n",
+		"node_modules/a/it's.js":                 "-rwxr-xr-x #!/usr/bin/env node\nx\r\n",
+		"node_modules/a/node_modules/b/index.js": "-rw-r--r-- ",
+		"node_modules/a/package.json":            `-rw-r--r-- {"name": "a", "bin": "it's.js"}`,
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestEditedLockCannotPlaceFilesElsewhere(t *testing.T) {
+	for _, at := range []string{"../x", "node_modules/../../x", "/node_modules/a", "node_modules/a/lib", "node_modules/.bin", "skills"} {
+		locked := &lockfile.Packages{Tree: map[string]lockfile.Package{at: {Name: "a", Version: "1.0.0", Integrity: "sha512-a"}}}
+		if _, err := FromLock(locked); err == nil {
+			t.Errorf("%s was accepted", at)
+		}
+	}
+}
+
+func FuzzPackageLock(f *testing.F) {
+	f.Add(ownLock)
+	f.Fuzz(func(t *testing.T, data string) {
+		lock, _ := decodeJSON[packageLock](lockFile, []byte(data))
+		packages, _ := lock.tree()
+		for _, p := range packages {
+			if !strings.HasPrefix(p.Path, "node_modules/") || strings.Contains(p.Path, "/.") {
+				t.Errorf("%q is not inside node_modules", p.Path)
+			}
+		}
+	})
+}
