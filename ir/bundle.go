@@ -24,6 +24,8 @@ type Bundle struct {
 	Format Format
 	About  About
 
+	// IncludeFiles and ExcludeFiles are the patterns that chose among the source's files.
+	IncludeFiles, ExcludeFiles []string
 	// Digest covers the files as they came from the source.
 	Digest tree.Sum
 	// Files is what the artifact carries: the source's files, less those of

@@ -37,10 +37,13 @@ type Bundle struct {
 	// Marketplace is set if a catalogue led to Source.
 	Marketplace *Marketplace `json:"marketplace,omitempty"`
 	Source      Source       `json:"source"`
-	Digest      tree.Sum     `json:"digest"`
-	Format      string       `json:"format"`
-	Version     string       `json:"version,omitempty"`
-	License     string       `json:"license,omitempty"`
+	// IncludeFiles and ExcludeFiles are the config's, since Digest depends on them.
+	IncludeFiles []string `json:"include_files,omitempty"`
+	ExcludeFiles []string `json:"exclude_files,omitempty"`
+	Digest       tree.Sum `json:"digest"`
+	Format       string   `json:"format"`
+	Version      string   `json:"version,omitempty"`
+	License      string   `json:"license,omitempty"`
 
 	Servers
 	// Hooks is keyed by "kind:name".

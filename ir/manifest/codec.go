@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"sync"
 
 	"github.com/bundlec/bundlec/ir/text"
@@ -75,7 +77,7 @@ func (m *Manifest) Encode(files tree.Tree) ([]byte, error) {
 
 // Decode reads a manifest and checks it against its own digest. It keeps data.
 func Decode(data []byte) (*Manifest, error) {
-	switch version := formatVersion(data); {
+	switch version := formatVersion(bytes.NewReader(data)); {
 	case version > FormatVersion:
 		return nil, fmt.Errorf("%w (format %d; this one reads up to %d)", ErrNewer, version, FormatVersion)
 	case version < 1:
@@ -94,19 +96,32 @@ func Decode(data []byte) (*Manifest, error) {
 // The manifest must have been encoded or decoded.
 func (m *Manifest) Files() (tree.Tree, error) { return m.files() }
 
-// formatVersion reads the first key alone, which every version will keep.
-func formatVersion(data []byte) int {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	for _, want := range []json.Token{json.Delim('{'), "format_version"} {
-		if token, err := decoder.Token(); err != nil || token != want {
-			return 0
-		}
+// IsArtifact reports whether a folder is an artifact of any version, whole or not.
+func IsArtifact(dir fs.FS) bool {
+	if info, err := fs.Stat(dir, FileName); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := dir.Open(FileName)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return formatVersion(file) > 0
+}
+
+// formatVersion reads the first two keys alone, which every version will keep.
+// It returns 0 for another program's file.
+func formatVersion(r io.Reader) int {
+	decoder := json.NewDecoder(io.LimitReader(r, 1024))
+	next := func(want json.Token) bool {
+		token, err := decoder.Token()
+		return err == nil && token == want
 	}
 	var version int
-	if decoder.Decode(&version) != nil {
-		return 0
+	if next(json.Delim('{')) && next("format_version") && decoder.Decode(&version) == nil && next("digest") {
+		return version
 	}
-	return version
+	return 0
 }
 
 // digestOf hashes a manifest as it was before its digest was filled in.

@@ -1,0 +1,70 @@
+// Package artifact is the backend that describes a program to the gateway.
+package artifact
+
+import (
+	"path"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/lockfile"
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// TopFiles returns the files at the root of an artifact, given its manifest,
+// its encoded lock, and all its other files. It sets m.Digest.
+func TopFiles(p *ir.Program, m *manifest.Manifest, lock []byte, others tree.Tree) (tree.Tree, error) {
+	settings, err := text.JSON(p.Settings)
+	if err != nil {
+		return nil, err
+	}
+	top := tree.New(tree.NewFile(manifest.SettingsFile, settings, false), tree.NewFile(lockfile.FileName, lock, false))
+	encoded, err := m.Encode(others.With(top...))
+	return top.With(tree.NewFile(manifest.FileName, encoded, false)), err
+}
+
+// Manifest returns what the gateway needs to know of a program: its mapped
+// components, and nothing else.
+func Manifest(p *ir.Program) *manifest.Manifest {
+	m := &manifest.Manifest{Name: p.Name, MaxNameLength: p.MaxNameLength, Tools: p.Tools, Agents: p.Agents}
+	for _, b := range p.Bundles {
+		m.Bundles = append(m.Bundles, manifest.Bundle{Name: b.Name, Format: string(b.Format), Digest: b.Digest})
+	}
+	for _, b := range p.WithOwn() {
+		for _, c := range b.Components {
+			if c.Status != ir.Mapped {
+				continue
+			}
+			switch c.Kind {
+			case ir.KindMCPServer:
+				m.MCPServers = append(m.MCPServers, mcpServer(b, c))
+			case ir.KindLSPServer:
+				m.LSPServers = append(m.LSPServers, lspServer(b, c))
+			case ir.KindSkill, ir.KindCommand:
+				m.Skills = append(m.Skills, skill(b, c))
+			case ir.KindHookPack:
+				m.HookPacks = append(m.HookPacks, hookPack(b, c))
+			}
+		}
+	}
+	return m
+}
+
+func skill(b *ir.Bundle, c *ir.Component) manifest.Skill {
+	d := c.Document
+	return manifest.Skill{
+		Bundle: b.Name, Name: c.Name, Command: c.Kind == ir.KindCommand,
+		File: path.Join(manifest.BundleDir(b.Name), c.Path), BodyOffset: d.BodyOffset,
+		Description: d.Description, ArgumentHint: d.ArgumentHint, Arguments: d.Arguments,
+		UserOnly: d.UserOnly, ModelOnly: d.ModelOnly, Placeholders: d.Placeholders,
+	}
+}
+
+func hookPack(b *ir.Bundle, c *ir.Component) manifest.HookPack {
+	h := c.HookPack
+	return manifest.HookPack{
+		Bundle: b.Name, Name: c.Name, Events: h.Events,
+		Module: path.Join(manifest.BundleDir(b.Name), h.Compiled), Export: h.Export,
+		OS: h.OS, Bins: h.Bins, AnyBins: h.AnyBins, Env: h.Env, Config: h.Config, Always: h.Always,
+	}
+}

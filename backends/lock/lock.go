@@ -1,0 +1,113 @@
+// Package lock is the backend that describes a program as a lockfile.
+package lock
+
+import (
+	"cmp"
+	"maps"
+	"path"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/lockfile"
+	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// Of returns the lock of a program.
+func Of(p *ir.Program) *lockfile.Lock {
+	l := &lockfile.Lock{
+		FormatVersion: lockfile.FormatVersion,
+		Bundles:       make(map[string]*lockfile.Bundle, len(p.Bundles)),
+		Servers:       servers(p.Own),
+		Tools:         p.Tools,
+		Agents:        p.Agents,
+		Targets:       make(map[string]lockfile.Target),
+		Platforms:     p.Platforms,
+	}
+	if string(p.Settings) != "{}" {
+		l.Settings = tree.SumOf(p.Settings)
+	}
+	for _, target := range p.Targets {
+		l.Targets[target.Host] = lockfile.Target{Gateway: target.Gateway}
+	}
+	for _, b := range p.Bundles {
+		l.Bundles[b.Name] = bundle(b, len(p.Targets) > 0)
+	}
+	return l
+}
+
+// Origin returns the part of a bundle's entry that decides which files it has.
+func Origin(b *ir.Bundle) *lockfile.Bundle {
+	entry := &lockfile.Bundle{Source: source(b.Source.Location), IncludeFiles: b.IncludeFiles, ExcludeFiles: b.ExcludeFiles}
+	if listing := b.Source.Listing; listing != nil {
+		entry.Marketplace = &lockfile.Marketplace{
+			Name: listing.Marketplace, Source: source(listing.Location), Plugin: listing.Plugin, EntryDigest: listing.Digest,
+		}
+	}
+	return entry
+}
+
+func bundle(b *ir.Bundle, hasTargets bool) *lockfile.Bundle {
+	entry := Origin(b)
+	entry.Digest, entry.Format = b.Digest, string(b.Format)
+	entry.Version, entry.License = b.About.Version, b.About.License
+	entry.Servers, entry.Packages, entry.HiddenText = servers(b), packages(b.Packages), b.HiddenText
+	entry.Executables = make(map[string]string)
+	entry.Content = make(map[string]string)
+	entry.Hooks = hooks(b.Components, "")
+
+	for _, f := range b.Files {
+		// Vendored files are covered by their packages' hashes.
+		if f.Executable && (b.Packages == nil || !tree.Within(f.Path, "node_modules")) {
+			entry.Executables[f.Path] = f.Sum.Short()
+		}
+	}
+	for _, c := range b.Components {
+		if c.Active() && c.Server() == nil {
+			entry.Content[c.ID()] = contentDigest(b, c).Short()
+		}
+	}
+	if hasTargets { // a host runs the hooks of the author's manifest for that host
+		for _, alternate := range b.Alternates {
+			maps.Copy(entry.Hooks, hooks(alternate.Components, " ("+string(alternate.Format)+")"))
+		}
+	}
+	return entry
+}
+
+func source(l ir.Location) lockfile.Source {
+	return lockfile.Source{
+		Path: l.Path, Archive: text.RedactURL(l.Archive), Git: text.RedactURL(l.Git), NPM: l.NPM,
+		Ref: l.Ref, Subdir: l.Subdir, Commit: l.Commit, Version: l.Version, Integrity: l.Integrity,
+	}
+}
+
+func contentDigest(b *ir.Bundle, c *ir.Component) tree.Sum {
+	if c.Owns != "" && b.Files.IsDir(c.Owns) {
+		return b.Files.Sub(c.Owns).Digest()
+	}
+	f, _ := b.Files.Lookup(cmp.Or(c.Owns, c.Path)) // one declared by a catalogue has no file; the entry's digest covers it
+	return f.Sum
+}
+
+func hooks(components []*ir.Component, suffix string) map[string][]lockfile.Hook {
+	found := make(map[string][]lockfile.Hook)
+	for _, c := range components {
+		key := c.ID() + suffix
+		switch {
+		case !c.Active():
+		case c.Hooks != nil:
+			for _, h := range c.Hooks.Handlers {
+				found[key] = append(found[key], lockfile.Hook{
+					Event: h.Event, Matcher: h.Matcher, Type: h.Type,
+					Action: text.RedactURLs(h.Action.String()), Reads: template.Names(template.Env, h.Action),
+				})
+			}
+		case c.HookPack != nil:
+			for _, event := range c.HookPack.Events {
+				found[key] = append(found[key], lockfile.Hook{Event: event, Type: "handler", Action: path.Clean(c.HookPack.Handler), Reads: c.Variables()})
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,129 @@
+package lock
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/lockfile"
+	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+func servers(b *ir.Bundle) lockfile.Servers {
+	found := lockfile.Servers{
+		MCPServers: make(map[string]*lockfile.MCPServer),
+		LSPServers: make(map[string]*lockfile.LSPServer),
+	}
+	for c := range b.Active(ir.KindMCPServer) {
+		found.MCPServers[c.Name] = mcpServer(c)
+	}
+	for c := range b.Active(ir.KindLSPServer) {
+		found.LSPServers[c.Name] = lspServer(c)
+	}
+	return found
+}
+
+func mcpServer(c *ir.Component) *lockfile.MCPServer {
+	s := c.MCP
+	entry := &lockfile.MCPServer{
+		Prefix: s.Prefix, FixedPrefix: s.FixedPrefix,
+		Transport: string(s.Transport), URL: text.RedactURL(s.URL.String()), Headers: shownMap(s.Headers),
+		Launch:    launch(c),
+		OnlyTools: s.OnlyTools, HiddenTools: s.HiddenTools,
+		Packages: packages(s.Packages),
+	}
+	if o := s.OAuth; o != nil {
+		entry.OAuth = &lockfile.OAuth{
+			ClientID: o.ClientID.String(), Scopes: o.Scopes,
+			MetadataURL: text.RedactURL(o.MetadataURL), Resource: text.RedactURL(o.Resource),
+		}
+	}
+	if p := s.Pins; p != nil {
+		entry.Pins = &lockfile.Pins{
+			Capabilities: p.Capabilities, Instructions: p.Instructions,
+			Tools: pins(p.Tools), Prompts: pins(p.Prompts),
+			Resources: p.Resources, ResourceTemplates: p.ResourceTemplates,
+		}
+	}
+	return entry
+}
+
+func lspServer(c *ir.Component) *lockfile.LSPServer {
+	s := c.LSP
+	entry := &lockfile.LSPServer{
+		Name: s.ShortName, Transport: string(s.Transport), Launch: launch(c),
+		Extensions: slices.Sorted(maps.Keys(s.Languages)),
+	}
+	if len(s.InitializationOptions)+len(s.Settings) > 0 {
+		entry.Options = tree.SumOf(slices.Concat(s.InitializationOptions, []byte{0}, s.Settings)).Short()
+	}
+	return entry
+}
+
+func launch(c *ir.Component) lockfile.Launch {
+	s := c.Server()
+	entry := lockfile.Launch{Command: shown("", s.Command), Cwd: s.Cwd.String(), Env: shownMap(s.Env), Reads: c.Variables()}
+	flag := ""
+	for _, arg := range s.Args {
+		entry.Args = append(entry.Args, shownArg(flag, arg))
+		flag = arg.String()
+	}
+	return entry
+}
+
+// shownArg is shown for a value that follows its flag, as "--token X" or "--token=X".
+func shownArg(previous string, arg template.Template) string {
+	literal, _ := arg.Static()
+	if flag, value, ok := strings.Cut(literal, "="); ok && text.IsCredential(flag) && len(arg) == 1 {
+		return flag + "=" + shown(flag, template.Literal(value))
+	}
+	if !strings.HasPrefix(previous, "-") || strings.Contains(previous, "=") || strings.HasPrefix(literal, "-") {
+		previous = ""
+	}
+	return shown(previous, arg)
+}
+
+// shown returns a template as the lock shows it. The lock is committed and
+// quoted in pull requests, so a credential written out in full is hidden.
+func shown(name string, t template.Template) string {
+	if literal, static := t.Static(); static && literal != "" && text.IsCredential(name) {
+		return text.Redacted
+	}
+	return text.RedactURLs(t.String())
+}
+
+func shownMap(templates map[string]template.Template) map[string]string {
+	values := make(map[string]string, len(templates))
+	for name, t := range templates {
+		values[name] = shown(name, t)
+	}
+	return values
+}
+
+func pins(list []ir.Pin) map[string]lockfile.Pin {
+	byName := make(map[string]lockfile.Pin, len(list))
+	for _, pin := range list {
+		byName[pin.Name] = lockfile.Pin{Exposed: pin.Exposed, Definition: pin.Definition}
+	}
+	return byName
+}
+
+func packages(p *ir.Packages) *lockfile.Packages {
+	if p == nil {
+		return nil
+	}
+	entry := &lockfile.Packages{Request: p.Request, Entry: p.Entry, Tree: make(map[string]lockfile.Package, len(p.Tree))}
+	for _, pkg := range p.Tree {
+		if strings.HasSuffix(pkg.Path, "node_modules/"+pkg.Name) {
+			pkg.Name = ""
+		}
+		entry.Tree[pkg.Path] = lockfile.Package{
+			Name: pkg.Name, Version: pkg.Version, Integrity: pkg.Integrity, License: pkg.License,
+			OS: pkg.OS, CPU: pkg.CPU, Libc: pkg.Libc, Optional: pkg.Optional, InstallScript: pkg.InstallScript,
+		}
+	}
+	return entry
+}
