@@ -1,0 +1,65 @@
+package passes
+
+import (
+	"path"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/template"
+)
+
+// checkBoundaries refuses every path that leads out of the bundle, whether a
+// manifest declares it or a template builds it from the bundle's root.
+func checkBoundaries(u *unit) {
+	for _, ref := range u.Paths {
+		if !escapes(ref.Path) {
+			continue
+		}
+		if d := pathEscape(ref.Origin, ref.Field, ref.Path); ref.Owner != nil {
+			ref.Owner.Reject(d)
+		} else {
+			u.diags.Add(d)
+		}
+	}
+	for c := range u.WithAlternates() {
+		if c.Hooks != nil {
+			for _, handler := range c.Hooks.Handlers {
+				rejectEscapes(c, handler.Origin, "hook", handler.Action, " \t\n;|&")
+			}
+		} else if c.Server() != nil {
+			for field, t := range c.Templates() {
+				rejectEscapes(c, c.FieldPos(field), field, t, "")
+			}
+		}
+	}
+}
+
+// rejectEscapes checks the text that follows each reference to one of the
+// bundle's folders, up to the first of the characters that end a path.
+func rejectEscapes(c *ir.Component, pos diag.Pos, field string, t template.Template, enders string) {
+	for i := 1; i < len(t); i++ {
+		if base := t[i-1].Kind; t[i].Kind != template.Text || base != template.Root && base != template.Data {
+			continue
+		}
+		rest := t[i].Value
+		if end := strings.IndexAny(rest, enders); end >= 0 {
+			rest = rest[:end]
+		}
+		if rest = strings.NewReplacer(`"`, "", "'", "").Replace(rest); escapes("./" + rest) {
+			c.Reject(pathEscape(pos, field, t[i-1].String()+rest))
+		}
+	}
+}
+
+// escapes reports whether p is absolute or climbs out of its base on any system.
+func escapes(p string) bool {
+	p = path.Clean(strings.ReplaceAll(p, `\`, "/"))
+	hasDrive := len(p) >= 2 && p[1] == ':'
+	return path.IsAbs(p) || hasDrive || p == ".." || strings.HasPrefix(p, "../") || strings.HasPrefix(p, "~/")
+}
+
+func pathEscape(pos diag.Pos, field, p string) diag.Diagnostic {
+	return diag.Errorf(pos, "path-escape", "the %s path %q leaves the bundle", field, p).
+		WithFix("keep what it names inside the bundle and refer to it by a relative path, or exclude the component")
+}

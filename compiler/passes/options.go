@@ -1,0 +1,85 @@
+package passes
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/template"
+)
+
+// fillOptions replaces references to the bundle's options by the config's values
+// or the bundle's defaults. A value may itself be a reference, and stays one.
+func fillOptions(u *unit) {
+	values := u.optionValues()
+	for c := range u.WithAlternates() {
+		c.Rewrite(func(_ string, t template.Template) template.Template {
+			if !t.Uses(template.Option) {
+				return t
+			}
+			return t.Replace(func(part template.Part) (template.Template, bool) {
+				value, ok := values[part.Value]
+				return value, ok && part.Kind == template.Option
+			})
+		})
+		if c.Document != nil { // a model reads this text, so no variable may be filled into it
+			maps.DeleteFunc(c.Document.Placeholders, func(_ string, t template.Template) bool {
+				return t.Uses(template.Env) || t.Uses(template.Option)
+			})
+		} else if c.Server() != nil {
+			u.reportUnsetOptions(c)
+		}
+	}
+}
+
+func (u *unit) optionValues() map[string]template.Template {
+	values := make(map[string]template.Template)
+	var known []string
+	for _, option := range u.Options {
+		known = append(known, option.Name)
+		if option.HasDefault || !option.Required {
+			values[option.Name] = option.Default
+		}
+		given := u.declared.Options[option.Name]
+		if option.Sensitive && len(given.Value) > 0 && !given.Value.Uses(template.Env) {
+			u.diags.Add(diag.Errorf(given.Pos.WithoutExcerpt(), "literal-secret", "option %q of bundle %q is a secret, and its value would be written to the artifact", option.Name, u.Name).
+				WithFix("refer to an environment variable instead, such as %s", u.exampleReference()))
+		}
+	}
+	if len(u.declared.Options) == 0 {
+		return values
+	}
+	for c := range u.WithAlternates() {
+		for _, t := range c.Templates() {
+			known = append(known, template.Names(template.Option, t)...)
+		}
+	}
+	for name, given := range u.declared.Options {
+		if values[name] = given.Value; !slices.Contains(known, name) {
+			u.diags.Add(diag.Errorf(given.Pos, "unknown-option", "bundle %q has no option %q", u.Name, name).WithFix("%s", diag.Suggest(name, known)))
+		}
+	}
+	return values
+}
+
+func (u *unit) reportUnsetOptions(c *ir.Component) {
+	var reported []string
+	for field, t := range c.Templates() {
+		for _, name := range template.Names(template.Option, t) {
+			if slices.Contains(reported, name) {
+				continue
+			}
+			reported = append(reported, name)
+			c.Diagnostics.Add(diag.Warnf(c.FieldPos(field), "unset-option", "server %q cannot start until option %q is set", c.Name, name).
+				WithFix("add it to the options of bundle %q, as a value or as a reference such as %s", u.Name, u.exampleReference()))
+		}
+	}
+}
+
+func (u *unit) exampleReference() string {
+	if u.config.File == "bundles.jsonnet" {
+		return `"${NAME}"`
+	}
+	return `"${env.NAME}"`
+}

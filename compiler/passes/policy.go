@@ -1,0 +1,101 @@
+package passes
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/compiler/config"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/names"
+	"github.com/bundlec/bundlec/ir/template"
+)
+
+// enforcePolicy rejects the components that the project's policy refuses. Those
+// of unchosen manifests are rejected too, quietly, so that no host gets them.
+func enforcePolicy(u *unit) {
+	for c := range u.WithAlternates() {
+		if !c.Active() {
+			continue
+		}
+		u.checkKind(c)
+		u.checkVariables(c)
+		if s := c.Server(); s != nil && len(s.Command) > 0 {
+			u.checkCommand(c)
+		}
+		if c.MCP != nil && len(c.MCP.URL) > 0 {
+			u.checkHost(c, "url", c.MCP.URL)
+			if oauth := c.MCP.OAuth; oauth != nil && oauth.MetadataURL != "" {
+				u.checkHost(c, "oauth", template.Literal(oauth.MetadataURL))
+			}
+		}
+	}
+}
+
+func (u *unit) checkKind(c *ir.Component) {
+	for _, kind := range u.config.Policy.ForbiddenKinds {
+		if ir.Kind(kind.Value) == c.Kind {
+			c.Reject(diag.Errorf(c.Origin, "policy-kind", "%s %q is of a kind that the policy forbids", c.Kind, c.Name).
+				WithNote(kind.Pos, "forbidden here").
+				WithFix("remove it%s", u.orExclude(c)))
+		}
+	}
+}
+
+func (u *unit) checkVariables(c *ir.Component) {
+	for _, pattern := range u.config.Policy.ForbiddenVariables {
+		for _, name := range c.Variables() {
+			if matchFold(pattern, name) { // Windows ignores the case of variables
+				c.Reject(diag.Errorf(readsAt(c, name), "policy-variable", "%s %q reads %s, which the policy forbids", c.Kind, c.Name, name).
+					WithNote(pattern.Pos, "forbidden here").
+					WithFix("give it another variable%s", u.orExclude(c)))
+			}
+		}
+	}
+}
+
+// readsAt returns the declaration through which a component reads a variable.
+func readsAt(c *ir.Component, variable string) diag.Pos {
+	if c.Server() == nil {
+		return c.Origin
+	}
+	for field, t := range c.Templates() {
+		if slices.Contains(template.Names(template.Env, t), variable) {
+			return c.FieldPos(field)
+		}
+	}
+	return c.FieldPos("pass_env")
+}
+
+func (u *unit) checkCommand(c *ir.Component) {
+	allowed, command := u.config.Policy.AllowedCommands, c.Server().Command.String()
+	if _, ok := firstMatch(allowed.Value, command); allowed.Set && !ok {
+		c.Reject(diag.Errorf(c.FieldPos("command"), "policy-command", "server %q runs %q, which the policy does not allow", c.Name, command).
+			WithNote(allowed.Pos, "the allowed commands are here").
+			WithFix("add it to allowed_commands%s", u.orExclude(c)))
+	}
+}
+
+func (u *unit) checkHost(c *ir.Component, field string, url template.Template) {
+	allowed := u.config.Policy.AllowedURLHosts
+	if !allowed.Set {
+		return
+	}
+	host, fixed := fixedHost(url)
+	if slices.ContainsFunc(allowed.Value, func(pattern config.Field[string]) bool {
+		return pattern.Value == "*" || fixed && matchFold(pattern, host)
+	}) {
+		return
+	}
+	d := diag.Errorf(c.FieldPos(field), "policy-url-host", "server %q connects to %s, which the policy does not allow", c.Name, host).
+		WithFix("add the host to allowed_url_hosts%s", u.orExclude(c))
+	if !fixed {
+		d = diag.Errorf(c.FieldPos(field), "policy-url-host", "the host of server %q is known only at launch, so the policy cannot allow it", c.Name).
+			WithFix("write the url out as far as its path%s", u.orExclude(c))
+	}
+	c.Reject(d.WithNote(allowed.Pos, "the allowed hosts are here"))
+}
+
+func matchFold(pattern config.Field[string], s string) bool {
+	return names.Match(strings.ToLower(pattern.Value), strings.ToLower(s))
+}

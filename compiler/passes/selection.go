@@ -1,0 +1,84 @@
+package passes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/compiler/config"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/names"
+)
+
+// selectComponents applies only and exclude.
+func selectComponents(u *unit) {
+	only, exclude := u.declared.Only, u.declared.Exclude
+	for _, pattern := range slices.Concat(only.Value, exclude) {
+		u.checkSelector(pattern)
+	}
+	for c := range u.WithAlternates() {
+		if pattern, ok := firstMatch(exclude, c.ID()); ok {
+			c.Exclude(fmt.Sprintf("exclude has %q", pattern))
+		} else if _, ok := firstMatch(only.Value, c.ID()); only.Set && !ok {
+			c.Exclude("only does not list it")
+		}
+	}
+	u.excludeFromAlternates()
+}
+
+// excludeFromAlternates carries exclusions over to the bundle's other manifests,
+// which may know the same thing by another name. Hooks are written once for each
+// host, so excluding the chosen ones excludes them all.
+func (u *unit) excludeFromAlternates() {
+	for _, excluded := range u.Components {
+		if excluded.Status != ir.Excluded {
+			continue
+		}
+		for _, alternate := range u.Alternates {
+			for _, c := range alternate.Components {
+				sameFiles := c.Owns != "" && c.Owns == excluded.Owns
+				if c.ID() == excluded.ID() || sameFiles || c.Kind == ir.KindHooks && excluded.Kind == ir.KindHooks {
+					c.Exclude(excluded.Reason)
+				}
+			}
+		}
+	}
+}
+
+// checkSelector reports a pattern that matches nothing. A whole kind, such as
+// "hooks:*", always stands: it also covers what a later version may add.
+func (u *unit) checkSelector(pattern config.Field[string]) {
+	var candidates []string
+	for c := range u.WithAlternates() {
+		if names.Match(pattern.Value, c.ID()) {
+			return
+		}
+		candidates = append(candidates, c.ID())
+	}
+	kind, name, hasKind := strings.Cut(pattern.Value, ":")
+	if name == "*" {
+		if slices.Contains(ir.Kinds(), ir.Kind(kind)) {
+			return
+		}
+		candidates = nil
+		for _, kind := range ir.Kinds() {
+			candidates = append(candidates, string(kind)+":*")
+		}
+	}
+	advice := diag.Suggest(pattern.Value, candidates)
+	if i := slices.IndexFunc(candidates, func(id string) bool { return names.Match("*:"+pattern.Value, id) }); i >= 0 && !hasKind {
+		kind, _, _ = strings.Cut(candidates[i], ":")
+		advice = fmt.Sprintf("patterns are kind:name; did you mean %q?", kind+":"+pattern.Value)
+	}
+	u.diags.Add(diag.Errorf(pattern.Pos, "unmatched-pattern", "%q matches no component of bundle %q", pattern.Value, u.Name).WithFix("%s", advice))
+}
+
+func firstMatch(patterns config.Words, s string) (string, bool) {
+	for _, pattern := range patterns {
+		if names.Match(pattern.Value, s) {
+			return pattern.Value, true
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,75 @@
+package passes
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"slices"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/text"
+)
+
+// removeCommandSettings drops the keys through which a bundle's settings could
+// make a host run a command.
+func removeCommandSettings(u *unit) {
+	for c := range u.WithAlternates() {
+		c.Settings = slices.DeleteFunc(c.Settings, func(s ir.Setting) bool {
+			if s.RunsCommand {
+				c.Diagnostics.Add(diag.Warnf(s.Origin, "setting-removed", "setting %q is removed, since it can make a host run a command", s.Key).
+					WithFix("if you trust it, put it in the project's own settings"))
+			}
+			return s.RunsCommand
+		})
+	}
+}
+
+// mergeSettings merges the bundles' settings in order, and then the project's.
+// Objects merge key by key; any other value replaces what was there.
+func mergeSettings(l *linker) {
+	own, _ := decodeJSON(l.Config.Settings.Value).(map[string]any)
+	merged := make(map[string]any)
+	setBy := make(map[string]diag.Pos)
+	for _, c := range l.Active(ir.KindSettings) {
+		for _, s := range c.Settings {
+			var replaced bool
+			merged[s.Key], replaced = mergeValue(merged[s.Key], decodeJSON(s.Value))
+			if _, settled := own[s.Key]; replaced && !settled {
+				l.diags.Add(diag.Warnf(s.Origin, "setting-conflict", "setting %q replaces another bundle's value", s.Key).
+					WithNote(setBy[s.Key], "the earlier value is here").
+					WithFix("choose the value in the project's own settings"))
+			}
+			setBy[s.Key] = s.Origin
+		}
+	}
+	for key, value := range own {
+		merged[key], _ = mergeValue(merged[key], value)
+	}
+	encoded, _ := text.JSON(merged) // decoded JSON always encodes
+	l.Settings = bytes.TrimSpace(encoded)
+}
+
+// mergeValue returns next laid over earlier, and whether that lost a value.
+func mergeValue(earlier, next any) (merged any, replaced bool) {
+	into, intoObject := earlier.(map[string]any)
+	from, fromObject := next.(map[string]any)
+	if !intoObject || !fromObject {
+		return next, earlier != nil && !reflect.DeepEqual(earlier, next)
+	}
+	for key, value := range from {
+		var lost bool
+		into[key], lost = mergeValue(into[key], value)
+		replaced = replaced || lost
+	}
+	return into, replaced
+}
+
+// decodeJSON keeps numbers as written. The config and the frontends hand over
+// valid JSON or nothing, which decodes as nil.
+func decodeJSON(raw json.RawMessage) (value any) {
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	_ = decoder.Decode(&value)
+	return value
+}
