@@ -28,7 +28,7 @@ const (
 // Artifact is a build to ship.
 type Artifact struct {
 	Manifest *manifest.Manifest
-	// Read returns a file that the manifest lists, having checked its digest.
+	// Read returns the manifest or a file that it lists, having checked its digest.
 	Read func(path string) ([]byte, error)
 }
 
@@ -42,19 +42,7 @@ func (a Artifact) entriesUnder(dir string) func(*archiveWriter) error {
 		if err != nil {
 			return err
 		}
-		// Encode writes to its receiver, which the caller may be sharing.
-		reencoded := *a.Manifest
-		data, err := reencoded.Encode(files)
-		if err != nil {
-			return err
-		}
-		if reencoded.Digest != a.Manifest.Digest {
-			return errors.New("another version of bundlec built the artifact; build it again with this one")
-		}
-		if err := w.file(dir, tree.File{Path: manifest.FileName, Data: data}); err != nil {
-			return err
-		}
-		for _, f := range files {
+		for _, f := range append([]tree.File{{Path: manifest.FileName}}, files...) {
 			if f.Data, err = a.Read(f.Path); err != nil {
 				return err
 			}
