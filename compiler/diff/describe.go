@@ -1,0 +1,151 @@
+package diff
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir/lockfile"
+	"github.com/bundlec/bundlec/ir/names"
+	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// The kinds of subject whose names read badly in a sentence.
+const (
+	kindRunnable   = "runnable-files"
+	kindRules      = "tool-rules"
+	kindAgentRules = "agent-tool-rules"
+)
+
+// inventory is a lock taken apart into the subjects that a reviewer thinks in.
+type inventory map[Subject]*entry
+
+type entry struct {
+	fields properties
+	// details, such as digests, say nothing about a subject that is new.
+	details properties
+	// onlyIfChanged marks a subject whose coming and going is no news.
+	onlyIfChanged bool
+}
+
+func (inv inventory) add(s Subject) *entry {
+	if inv[s] == nil {
+		inv[s] = &entry{fields: properties{}, details: properties{}}
+	}
+	return inv[s]
+}
+
+func describe(lock *lockfile.Lock) inventory {
+	if lock == nil {
+		lock = &lockfile.Lock{}
+	}
+	inv := inventory{}
+	inv.servers("", lock.Servers)
+	for name, b := range lock.Bundles {
+		inv.bundle(name, b)
+	}
+	inv.add(Subject{Category: Access, Kind: kindRules}).rules(lock.Tools)
+	for name, rules := range lock.Agents {
+		inv.add(Subject{Category: Access, Kind: kindAgentRules, Name: name}).rules(rules)
+	}
+	for host, target := range lock.Targets {
+		inv.add(Subject{Category: Access, Kind: "target", Name: host}).fields.set("gateway", strconv.FormatBool(target.Gateway))
+	}
+	if lock.Settings != (tree.Sum{}) {
+		inv.add(Subject{Category: Content, Kind: "settings"}).details.set("digest", lock.Settings.String())
+	}
+	inv.add(Subject{Category: Sources, Kind: "platforms"}).fields.list("platform", lock.Platforms)
+	return inv
+}
+
+func (e *entry) rules(r names.Rules) {
+	e.fields.list("allow", r.Allow)
+	e.fields.list("deny", r.Deny)
+}
+
+func (inv inventory) bundle(name string, b *lockfile.Bundle) {
+	e := inv.add(Subject{Category: Sources, Bundle: name, Kind: "bundle"})
+	e.source("", b.Source)
+	e.fields.set("version", b.Version)
+	e.fields.set("format", b.Format)
+	e.fields.set("license", b.License)
+	e.details.set("digest", b.Digest.String())
+	if m := b.Marketplace; m != nil {
+		e.source("marketplace ", m.Source)
+		e.fields.set("marketplace", m.Name)
+		e.fields.set("marketplace plugin", m.Plugin)
+		e.details.set("marketplace entry", m.EntryDigest.String())
+	}
+
+	inv.servers(name, b.Servers)
+	inv.packages(name, "", b.Packages)
+	for id, hooks := range b.Hooks {
+		inv.add(component(Execution, name, id)).hooks(hooks)
+	}
+	for path, digest := range b.Executables {
+		inv.add(Subject{Category: Execution, Bundle: name, Kind: "executable", Name: path}).details.set("digest", digest)
+	}
+	for id, digest := range b.Content {
+		category := Content
+		if _, runs := b.Hooks[id]; runs {
+			category = Execution
+		}
+		inv.add(component(category, name, id)).details.set("digest", digest)
+	}
+	for path, found := range b.HiddenText {
+		inv.add(Subject{Category: HiddenText, Bundle: name, Kind: "file", Name: path}).fields.set("holds", found)
+	}
+	// "node ${bundle.root}/server.js" runs other code after an update although no
+	// command changed and no file is executable. The lock cannot say which file changed.
+	if runsOwnFiles(b) {
+		e := inv.add(Subject{Category: Execution, Bundle: name, Kind: kindRunnable})
+		e.details.set("digest", b.Digest.String())
+		e.onlyIfChanged = true
+	}
+}
+
+func component(category Category, bundle, id string) Subject {
+	kind, name, _ := strings.Cut(id, ":")
+	return Subject{Category: category, Bundle: bundle, Kind: kind, Name: name}
+}
+
+func runsOwnFiles(b *lockfile.Bundle) bool {
+	var words []string
+	for _, s := range b.MCPServers {
+		words = append(append(words, s.Command, s.Cwd), s.Args...)
+	}
+	for _, s := range b.LSPServers {
+		words = append(append(words, s.Command, s.Cwd), s.Args...)
+	}
+	for _, hooks := range b.Hooks {
+		for _, hook := range hooks {
+			words = append(words, hook.Action)
+		}
+	}
+	root := template.Ref(template.Root).String()
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, root) })
+}
+
+func (e *entry) source(prefix string, s lockfile.Source) {
+	for name, v := range map[string]string{
+		"path": s.Path, "archive": s.Archive, "git": s.Git, "npm": s.NPM, "ref": s.Ref, "subdir": s.Subdir,
+		"commit": s.Commit, "npm version": s.Version,
+	} {
+		e.fields.set(prefix+name, v)
+	}
+	e.details.set(prefix+"integrity", s.Integrity)
+}
+
+func (e *entry) hooks(hooks []lockfile.Hook) {
+	var reads []string
+	for _, hook := range hooks {
+		event := "on " + hook.Event
+		if hook.Matcher != "" {
+			event += " (" + hook.Matcher + ")"
+		}
+		e.fields[event] = append(e.fields[event], hook.Type+": "+hook.Action)
+		reads = append(reads, hook.Reads...)
+	}
+	e.fields.list("reads", slices.Compact(slices.Sorted(slices.Values(reads))))
+}

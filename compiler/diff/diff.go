@@ -1,0 +1,164 @@
+// Package diff compares two locks as capabilities: what an agent can newly run,
+// reach and read, with the riskiest changes first.
+package diff
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/bundlec/bundlec/ir/lockfile"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// Category says why a reviewer cares about a change.
+type Category string
+
+// The categories.
+const (
+	Execution  Category = "execution"   // servers, hooks, executable files and packages
+	HiddenText Category = "hidden-text" // characters that a model reads and a reviewer cannot see
+	Access     Category = "access"      // what clients and hosts are allowed
+	Tools      Category = "tools"       // pinned definitions
+	Content    Category = "content"     // skills and the other components
+	Sources    Category = "sources"     // where bundles come from
+)
+
+// Action is what happened to a subject.
+type Action string
+
+// The actions.
+const (
+	Added   Action = "added"
+	Changed Action = "changed"
+	Removed Action = "removed"
+)
+
+// Subject is one thing in a lock. Its names are text from bundles and servers.
+type Subject struct {
+	Category Category `json:"category"`
+	Bundle   string   `json:"bundle,omitempty"` // empty for the project's own
+	Server   string   `json:"server,omitempty"` // the key of the server that it belongs to
+	Kind     string   `json:"kind"`
+	Name     string   `json:"name,omitempty"`
+}
+
+// Change is what happened to one subject.
+type Change struct {
+	Action Action `json:"action"`
+	Subject
+	Fields []Field `json:"fields,omitempty"`
+}
+
+// Field is the values that one property of a subject lost and gained.
+type Field struct {
+	Name    string   `json:"name"`
+	Removed []string `json:"removed,omitempty"`
+	Added   []string `json:"added,omitempty"`
+}
+
+// Report is the changes between two locks, riskiest first.
+type Report struct {
+	Changes []Change `json:"changes"`
+}
+
+// Empty reports whether the locks are the same.
+func (r Report) Empty() bool { return len(r.Changes) == 0 }
+
+// Compare returns how after differs from before. A nil lock is an empty one.
+func Compare(before, after *lockfile.Lock) Report {
+	was, is := describe(before), describe(after)
+	changes := []Change{}
+	for subject, old := range was {
+		if _, stays := is[subject]; !stays && !old.onlyIfChanged {
+			changes = append(changes, Change{Action: Removed, Subject: subject})
+		}
+	}
+	for subject, current := range is {
+		old, existed := was[subject]
+		if !existed && !current.onlyIfChanged {
+			changes = append(changes, Change{Added, subject, compareFields(nil, current.fields)})
+		} else if existed {
+			fields := slices.Concat(compareFields(old.fields, current.fields), compareFields(old.details, current.details))
+			if len(fields) > 0 {
+				changes = append(changes, Change{Changed, subject, fields})
+			}
+		}
+	}
+	changes = append(changes, findHiddenText(changes)...)
+	slices.SortFunc(changes, riskiestFirst)
+	if len(changes) == 0 && before != nil && after != nil {
+		changes = append(changes, compareBytes(before, after)...)
+	}
+	return Report{changes}
+}
+
+// Digests returns the change of something that can only be compared whole.
+func Digests(kind string, before, after tree.Sum) Change {
+	return Change{Changed, Subject{Category: Sources, Kind: kind}, []Field{{"digest", []string{before.String()}, []string{after.String()}}}}
+}
+
+// compareBytes catches what means nothing to describe, such as the order of the
+// keys in a schema, so that locks that differ never pass for the same.
+func compareBytes(before, after *lockfile.Lock) []Change {
+	old, _ := before.Encode() // a lock that was decoded or built can be encoded
+	current, _ := after.Encode()
+	if bytes.Equal(old, current) {
+		return nil
+	}
+	return []Change{Digests("lockfile", tree.SumOf(old), tree.SumOf(current))}
+}
+
+func compareFields(before, after properties) (fields []Field) {
+	names := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
+	slices.SortFunc(names, func(a, b string) int {
+		return cmp.Or(cmp.Compare(rank(fieldOrder(), a), rank(fieldOrder(), b)), cmp.Compare(a, b))
+	})
+	for _, name := range slices.Compact(names) {
+		old, current := before[name], after[name]
+		if slices.Equal(old, current) {
+			continue
+		}
+		field := Field{name, without(old, current), without(current, old)}
+		if len(field.Removed)+len(field.Added) == 0 { // only the order or the number changed
+			field.Removed, field.Added = old, current
+		}
+		fields = append(fields, field)
+	}
+	return fields
+}
+
+func without(values, others []string) (rest []string) {
+	for _, v := range values {
+		if !slices.Contains(others, v) {
+			rest = append(rest, v)
+		}
+	}
+	return rest
+}
+
+func fieldOrder() []string {
+	return []string{"command", "args", "cwd", "url", "reads", "version", "exposed as", "description"}
+}
+
+func riskiestFirst(a, b Change) int {
+	categories := []Category{Execution, HiddenText, Access, Tools, Content, Sources}
+	kinds := []string{"mcp-server", "lsp-server", "hooks", "hook-pack", "executable", kindRunnable, "packages"}
+	last := []Action{Removed}
+	return cmp.Or(
+		cmp.Compare(rank(categories, a.Category), rank(categories, b.Category)),
+		cmp.Compare(rank(last, b.Action), rank(last, a.Action)),
+		cmp.Compare(rank(kinds, a.Kind), rank(kinds, b.Kind)),
+		cmp.Compare(a.Bundle, b.Bundle), cmp.Compare(a.Server, b.Server),
+		cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name),
+	)
+}
+
+// rank returns the place of v in order, and for all others the place after them.
+func rank[T comparable](order []T, v T) int {
+	if i := slices.Index(order, v); i >= 0 {
+		return i
+	}
+	return len(order)
+}

@@ -1,0 +1,122 @@
+package diff
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir/lockfile"
+)
+
+func (inv inventory) servers(bundle string, servers lockfile.Servers) {
+	for key, s := range servers.MCPServers {
+		inv.mcpServer(bundle, key, s)
+	}
+	for key, s := range servers.LSPServers {
+		e := inv.add(Subject{Category: Execution, Bundle: bundle, Kind: "lsp-server", Name: key})
+		e.launch(s.Launch)
+		e.fields.set("extensions", commandLine(s.Extensions))
+		e.details.set("transport", s.Transport)
+		e.details.set("name", s.Name)
+		e.details.set("options", s.Options)
+	}
+}
+
+func (inv inventory) mcpServer(bundle, key string, s *lockfile.MCPServer) {
+	e := inv.add(Subject{Category: Execution, Bundle: bundle, Kind: "mcp-server", Name: key})
+	e.launch(s.Launch)
+	e.fields.set("url", s.URL)
+	e.fields.each("header ", s.Headers)
+	if o := s.OAuth; o != nil {
+		e.fields.set("login", "oauth")
+		e.fields.set("oauth client id", o.ClientID)
+		e.fields.set("oauth metadata url", o.MetadataURL)
+		e.fields.set("oauth resource", o.Resource)
+		e.fields.list("oauth scope", o.Scopes)
+	}
+	if s.OnlyTools != nil {
+		e.fields.set("only tools", "["+commandLine(s.OnlyTools)+"]")
+	}
+	e.fields.list("hidden tool", s.HiddenTools)
+	e.details.set("transport", s.Transport)
+	e.details.set("prefix", strconv.Quote(s.Prefix))
+	e.details.flag("prefix set by the config", s.FixedPrefix)
+	inv.packages(bundle, key, s.Packages)
+	inv.pins(bundle, key, s.Pins)
+}
+
+func (e *entry) launch(l lockfile.Launch) {
+	e.fields.set("command", l.Command)
+	e.fields.set("args", commandLine(l.Args))
+	e.fields.set("cwd", l.Cwd)
+	e.fields.each("env ", l.Env)
+	e.fields.list("reads", l.Reads)
+}
+
+// commandLine joins words so that it is plain where each one ends.
+func commandLine(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = word; word == "" || strings.ContainsAny(word, " \t\n\"'") {
+			quoted[i] = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(word) + `"`
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+func (inv inventory) packages(bundle, server string, packages *lockfile.Packages) {
+	if packages == nil {
+		return
+	}
+	e := inv.add(Subject{Execution, bundle, server, "packages", ""})
+	e.fields.set("request", packages.Request)
+	e.fields.set("entry", packages.Entry)
+	for path, p := range packages.Tree {
+		e := inv.add(Subject{Execution, bundle, server, "package", strings.TrimPrefix(path, "node_modules/")})
+		e.fields.set("name", p.Name)
+		e.fields.set("version", p.Version)
+		e.fields.flag("has an install script", p.InstallScript)
+		e.details.set("integrity", p.Integrity)
+		e.details.set("license", p.License)
+		e.details.list("os", p.OS)
+		e.details.list("cpu", p.CPU)
+		e.details.list("libc", p.Libc)
+		e.details.flag("optional", p.Optional)
+	}
+}
+
+func (inv inventory) pins(bundle, server string, pins *lockfile.Pins) {
+	if pins == nil {
+		return
+	}
+	// A server that loses its pins may offer anything, so that is a matter of access.
+	inv.add(Subject{Access, bundle, server, "pins", ""})
+	if pins.Instructions != "" {
+		inv.add(Subject{Tools, bundle, server, "instructions", ""}).fields.set("text", pins.Instructions)
+	}
+	if len(pins.Capabilities) > 0 {
+		inv.add(Subject{Tools, bundle, server, "capabilities", ""}).fields.flatten(pins.Capabilities)
+	}
+	for kind, byName := range map[string]map[string]lockfile.Pin{"tool": pins.Tools, "prompt": pins.Prompts} {
+		for name, pin := range byName {
+			e := inv.add(Subject{Tools, bundle, server, kind, name})
+			e.fields.set("exposed as", pin.Exposed)
+			e.definition(pin.Definition, "name", name)
+		}
+	}
+	for kind, list := range map[string][]json.RawMessage{"resource": pins.Resources, "resource-template": pins.ResourceTemplates} {
+		for _, definition := range list {
+			var id struct{ URI, URITemplate string }
+			_ = json.Unmarshal(definition, &id) // one with no address is still compared, under no name
+			inv.add(Subject{Tools, bundle, server, kind, id.URI + id.URITemplate}).definition(definition, "uri", id.URI)
+		}
+	}
+}
+
+// definition describes what a server said, less the key that repeats the subject's name.
+func (e *entry) definition(definition json.RawMessage, nameKey, name string) {
+	e.fields.flatten(definition)
+	if values := e.fields[nameKey]; len(values) == 1 && values[0] == quote(name) {
+		delete(e.fields, nameKey)
+	}
+}
