@@ -2,16 +2,21 @@ package npm
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/lockfile"
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
-// DefaultPlatforms is what a config that declares none gets. It is a fixed list,
-// never the building machine's platform, which would change the artifact.
-func DefaultPlatforms() []string {
+// Platforms returns the declared platforms, or else a fixed list: never the
+// building machine's own, which would change the artifact.
+func Platforms(declared []string) []string {
+	if len(declared) > 0 {
+		return declared
+	}
 	return []string{"darwin/amd64", "darwin/arm64", "linux/amd64", "linux/arm64", "windows/amd64"}
 }
 
@@ -52,4 +57,28 @@ func Select(packages []ir.Package, platforms []string) []ir.Package {
 		}
 	}
 	return selected
+}
+
+// VendoredFor returns the platforms whose native packages a lock's artifact
+// holds, or nil if it has none and so runs anywhere.
+func VendoredFor(lock *lockfile.Lock) []string {
+	var trees []*lockfile.Packages
+	for _, name := range append(slices.Collect(maps.Keys(lock.Bundles)), "") {
+		if bundle := lock.Bundle(name); bundle != nil {
+			trees = append(trees, bundle.Packages)
+		}
+		for _, server := range lock.ServersOf(name).MCPServers {
+			trees = append(trees, server.Packages)
+		}
+	}
+	if !slices.ContainsFunc(trees, hasNativePackage) {
+		return nil
+	}
+	return Platforms(lock.Platforms)
+}
+
+func hasNativePackage(packages *lockfile.Packages) bool {
+	return packages != nil && slices.ContainsFunc(slices.Collect(maps.Values(packages.Tree)), func(p lockfile.Package) bool {
+		return p.Optional && len(p.OS)+len(p.CPU) > 0
+	})
 }

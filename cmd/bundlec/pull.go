@@ -1,0 +1,45 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/bundlec/bundlec/backends/oci"
+	"github.com/bundlec/bundlec/compiler/output"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+func (a *app) pullCommand() *cobra.Command {
+	var (
+		client oci.Client
+		dir    string
+		expect tree.Sum
+	)
+	cmd := &cobra.Command{
+		Use:   "pull REF -o DIR",
+		Short: "Download an artifact from an OCI registry",
+		Long: `Download the artifact that "bundlec push" uploaded, alone or in a runnable image, and
+print its reference by digest. Every file is checked on the way in. DIR is replaced
+atomically, and only if it is empty or holds an artifact.`,
+		Example: `  bundlec pull registry.example/team/tools:v1 -o tools
+  bundlec pull registry.example/team/tools@sha256:DIGEST -o /srv/tools`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			stage, err := output.NewStage(dir)
+			if err != nil {
+				return err
+			}
+			defer stage.Close()
+			shipment, err := client.Pull(cmd.Context(), args[0], expect, func(f tree.File) error { return stage.Put(tree.Tree{f}) })
+			if err == nil {
+				_, err = stage.Commit()
+			}
+			return a.printShipment("Pulled", shipment, err)
+		},
+	}
+	cmd.Flags().StringVarP(&dir, "output", "o", "", "write the artifact to `DIR`")
+	cmd.Flags().Func("expect-digest", "refuse any artifact but the one with this `DIGEST`", func(arg string) error { return expect.UnmarshalText([]byte(arg)) })
+	_, _ = cmd.MarkFlagRequired("output"), cmd.MarkFlagDirname("output") // the flag was just added
+	registryFlags(cmd, &client)
+	return cmd
+}

@@ -1,0 +1,82 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: bundlec-gateway
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: bundlec-gateway
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 0
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: bundlec-gateway
+    spec:
+      # Servers run inside this pod, and have no business with the cluster's API.
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      # The pause before SIGTERM, the gateway's drain, and time to stop its servers.
+      terminationGracePeriodSeconds: 90
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        fsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: gateway
+          # Replace with the line that `bundlec push --base` printed.
+          image: registry.example/team/gateway@sha256:0000000000000000000000000000000000000000000000000000000000000000
+          args: ["--http", ":8080"]
+          ports:
+            - name: http
+              containerPort: 8080
+          env:
+            - name: BUNDLEC_TOKEN
+              valueFrom:
+                secretKeyRef:
+                  name: bundlec-gateway
+                  key: token
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: http
+            periodSeconds: 2
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: http
+          lifecycle:
+            # Proxies go on sending requests for a moment after a pod starts to terminate.
+            preStop:
+              sleep:
+                seconds: 5
+          resources:
+            requests:
+              cpu: 100m
+              memory: 256Mi
+            limits:
+              memory: 1Gi
+          securityContext:
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop: [ALL]
+          volumeMounts:
+            - name: state
+              mountPath: /bundlec/state
+            - name: workspace
+              mountPath: /bundlec/workspace
+            - name: tmp
+              mountPath: /tmp
+      volumes:
+        - name: state
+          emptyDir: {}
+        - name: workspace
+          emptyDir: {}
+        - name: tmp
+          emptyDir: {}
