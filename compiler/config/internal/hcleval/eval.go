@@ -33,7 +33,7 @@ func Evaluate(name string, src []byte, vars map[string]string) (*value.Node, dia
 		return nil, e.diags
 	}
 	body := file.Body.(*hclsyntax.Body)
-	guardComparisons(body)
+	e.reportEvaluation(guardReferences(body))
 	e.declareVariables(takeBlocks(body, "variable"), vars)
 	e.declareLocals(takeBlocks(body, "locals"))
 	return e.body(body, e.source.File(), 0), e.diags

@@ -25,7 +25,7 @@ const (
 	referenceEnd   = "\uFDD1"
 )
 
-var errInspected = errors.New("a reference has no value until a server starts, so it cannot be compared or transformed")
+var errInspected = errors.New("a reference has no value until a server starts, so it cannot be tested or transformed")
 
 func reference(part template.Part) cty.Value {
 	return cty.StringVal(referenceStart + hex.EncodeToString([]byte(part.String())) + referenceEnd)
@@ -102,17 +102,25 @@ func holdsReference(v cty.Value) bool {
 	return false
 }
 
-// guardComparisons makes env.STAGE == "prod" an error, where it would quietly
-// be false. A comparison with null needs no value, and stands.
-func guardComparisons(body *hclsyntax.Body) {
+// guardReferences makes errors of two things that would quietly go wrong:
+// env.STAGE == "prod", which would be false, and try(env.NAME, "default"), which
+// would never fall back. A comparison with null needs no value, and stands.
+func guardReferences(body *hclsyntax.Body) hcl.Diagnostics {
 	isNull := func(expr hclsyntax.Expression) bool {
 		literal, ok := expr.(*hclsyntax.LiteralValueExpr)
 		return ok && literal.Val.IsNull()
 	}
-	_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics { // returns only what the visitor does
-		expr, ok := node.(*hclsyntax.BinaryOpExpr)
-		if ok && (expr.Op == hclsyntax.OpEqual || expr.Op == hclsyntax.OpNotEqual) && !isNull(expr.LHS) && !isNull(expr.RHS) {
-			expr.Op = &hclsyntax.Operation{Impl: inspecting(expr.Op.Impl), Type: cty.Bool}
+	isEnv := func(t hcl.Traversal) bool { return t.RootName() == "env" }
+	return hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics {
+		switch expr := node.(type) {
+		case *hclsyntax.BinaryOpExpr:
+			if (expr.Op == hclsyntax.OpEqual || expr.Op == hclsyntax.OpNotEqual) && !isNull(expr.LHS) && !isNull(expr.RHS) {
+				expr.Op = &hclsyntax.Operation{Impl: inspecting(expr.Op.Impl), Type: cty.Bool}
+			}
+		case *hclsyntax.FunctionCallExpr:
+			if (expr.Name == "try" || expr.Name == "can") && len(expr.Args) > 0 && slices.ContainsFunc(expr.Args[0].Variables(), isEnv) {
+				return hcl.Diagnostics{{Detail: errInspected.Error(), Subject: &expr.NameRange}}
+			}
 		}
 		return nil
 	})

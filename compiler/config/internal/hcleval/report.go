@@ -21,14 +21,14 @@ func (e *evaluator) reportSyntax(problems hcl.Diagnostics) {
 		// What follows an error on its line is the parser finding its feet.
 		if pos := e.subject(p); pos.Line != lastLine && len(e.diags) < maxSyntaxErrors {
 			lastLine = pos.Line
-			e.diags.Add(diag.Errorf(pos, "config-syntax", "%s", clause(p.Summary)).WithFix("%s", advice(p)))
+			e.diags.Add(diag.Errorf(pos, "config-syntax", "%s", clause(p.Summary)).WithFix("%s", detail(p)))
 		}
 	}
 }
 
 func (e *evaluator) reportEvaluation(problems hcl.Diagnostics) {
 	for _, p := range problems {
-		message, fix := clause(p.Summary), advice(p)
+		message, fix := detail(p), "correct this expression, or what it is given"
 		if extra, ok := hcl.DiagnosticExtra[hclsyntax.FunctionCallUnknownDiagExtra](p); ok {
 			name := extra.CalledFunctionName()
 			message, fix = "there is no function "+name, diag.Suggest(name, slices.Collect(maps.Keys(e.base.Functions)))
@@ -54,10 +54,10 @@ func (e *evaluator) subject(p *hcl.Diagnostic) diag.Pos {
 	return e.pos(*p.Subject)
 }
 
-// advice is HCL's explanation of a problem, less the stack trace of a function that panicked.
-func advice(p *hcl.Diagnostic) string {
-	detail, _, _ := strings.Cut(cmp.Or(p.Detail, p.Summary), "\ngoroutine ")
-	return clause(detail)
+// detail is HCL's explanation of a problem, less the stack trace of a function that panicked.
+func detail(p *hcl.Diagnostic) string {
+	explanation, _, _ := strings.Cut(cmp.Or(p.Detail, p.Summary), "\ngoroutine ")
+	return clause(explanation)
 }
 
 // clause puts one of HCL's sentences into the style of our messages.

@@ -114,6 +114,12 @@ func (e *evaluator) explain(err error, whole diag.Pos) diag.Diagnostic {
 	places = append(places, whole)
 	message, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "RUNTIME ERROR: "), "\ngoroutine ")
 
+	// A syntax error in an import arrives as text. Importing it again gives its place.
+	if name, _, _ := strings.Cut(message, ":"); e.files.files[name] != nil {
+		if _, _, err := e.vm.ImportAST("", name); err != nil {
+			return e.explain(err, whole)
+		}
+	}
 	if name, ok := strings.CutPrefix(message, "Undefined external variable: "); ok {
 		return diag.Errorf(places[0], "config-variable", "the variable %q has no value", name).WithFix("pass --var %s=VALUE", name)
 	}
