@@ -1,0 +1,121 @@
+// Package cache keeps what was fetched, by content, for every project of a user.
+//
+// An entry is one file that appears by a rename and never changes, so readers
+// take no lock. Nothing in it is trusted: each read is checked against the pin
+// that names it.
+package cache
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// Why an entry cannot be read.
+var (
+	ErrMissing = errors.New("it is not in the cache")
+	ErrDamaged = errors.New("its copy in the cache is damaged")
+)
+
+const (
+	// layout is the one folder that we own, and so the only one that Clean
+	// removes, whatever BUNDLEC_CACHE names.
+	layout    = "store-v1"
+	lockRetry = 20 * time.Millisecond
+)
+
+// Cache is the cache in one folder, which need not exist yet.
+type Cache struct {
+	Dir string
+}
+
+// Path returns the place of an entry.
+func (c Cache) Path(elem ...string) string {
+	return filepath.Join(append([]string{c.Dir, layout}, elem...)...)
+}
+
+// Key returns a file name that stands for s without revealing it.
+func Key(s string) string { return tree.SumOf([]byte(s)).Hex()[:32] }
+
+// Work runs do with an empty folder from which entries can be published. Work
+// on one subject is never done twice at once, by any process, so do should
+// first look whether another has just done it.
+func (c Cache) Work(ctx context.Context, subject string, do func(scratch string) error) error {
+	inUse, err := acquire(ctx, c.Path()+".lock", (*flock.Flock).TryRLockContext)
+	if err != nil {
+		return err
+	}
+	defer inUse.Close()
+	dir := c.Path("work", Key(subject))
+	mine, err := acquire(ctx, dir+".lock", (*flock.Flock).TryLockContext)
+	if err != nil {
+		return err
+	}
+	defer mine.Close()
+
+	// This also removes what a killed build left. That build's git may still be
+	// running, so the scratch folder has a new name.
+	defer os.RemoveAll(dir)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return unwritable(err)
+	}
+	scratch, err := os.MkdirTemp(dir, "")
+	if err != nil {
+		return unwritable(err)
+	}
+	return do(scratch)
+}
+
+// Publish makes a finished file of a scratch folder the entry at path.
+func Publish(file, path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return unwritable(err)
+	}
+	return os.Rename(file, path)
+}
+
+// Clean removes every entry, once no fetch is under way, and returns their size.
+func (c Cache) Clean(ctx context.Context) (freed int64, err error) {
+	if _, err := os.Lstat(c.Path()); errors.Is(err, fs.ErrNotExist) {
+		return 0, nil
+	}
+	lock, err := acquire(ctx, c.Path()+".lock", (*flock.Flock).TryLockContext)
+	if err != nil {
+		return 0, err
+	}
+	defer lock.Close()
+	// The size is only for show, so what cannot be measured is passed over.
+	_ = filepath.Walk(c.Path(), func(_ string, info fs.FileInfo, err error) error {
+		if err == nil && info.Mode().IsRegular() {
+			freed += info.Size()
+		}
+		return nil
+	})
+	return freed, os.RemoveAll(c.Path())
+}
+
+func acquire(ctx context.Context, path string, take func(*flock.Flock, context.Context, time.Duration) (bool, error)) (*flock.Flock, error) {
+	// Private, since the cache holds what the user's credentials fetched.
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, unwritable(err)
+	}
+	lock := flock.New(path)
+	if _, err := take(lock, ctx, lockRetry); err != nil {
+		return nil, cmp.Or(ctx.Err(), unwritable(err))
+	}
+	return lock, nil
+}
+
+// ErrUnwritable reports a cache folder that cannot be written.
+var ErrUnwritable = errors.New("the cache cannot be written")
+
+func unwritable(err error) error { return fmt.Errorf("%w: %w", ErrUnwritable, err) }

@@ -1,0 +1,157 @@
+// Package archive reads tar, tgz and zip archives, in memory.
+package archive
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	"github.com/bundlec/bundlec/compiler/source/volume"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// Any archive may expand to expansionFloor, and past that to maxExpansion times
+// its size. Text shrinks to about a tenth; only filler comes near a hundredth.
+const (
+	expansionFloor = 64 << 20
+	maxExpansion   = 100
+)
+
+// ErrUnknownFormat reports data that is no archive that we read.
+var ErrUnknownFormat = errors.New("it is not a tar, tgz or zip archive")
+
+// Limits bounds what an archive holds.
+type Limits struct {
+	Entries             int
+	FileSize, TotalSize int64
+}
+
+// BundleLimits returns the limits of an archive that holds one bundle or package.
+func BundleLimits() Limits { return Limits{tree.MaxFiles, tree.MaxFileSize, tree.MaxTreeSize} }
+
+// Open returns the listing of an archive, whose format it tells from the data.
+// It refuses entries that could not be unpacked safely, naming the first.
+func Open(data []byte, limits Limits) (*volume.Node, error) {
+	return (&builder{limits: limits}).open(data)
+}
+
+// builder makes a listing from an archive's entries.
+type builder struct {
+	limits Limits
+	// laterWins lets a file replace an earlier one of the same name.
+	laterWins bool
+
+	root    *volume.Node
+	entries int
+	size    int64
+}
+
+func (b *builder) open(data []byte) (*volume.Node, error) {
+	b.root = volume.NewFolder("")
+	b.limits.TotalSize = min(b.limits.TotalSize, max(expansionFloor, maxExpansion*int64(len(data))))
+	read := b.readTar
+	if bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("PK\x05\x06")) {
+		read = b.readZip
+	}
+	if err := read(data); err != nil {
+		return nil, err
+	}
+	return b.root, nil
+}
+
+func entryError(name string, err error) error {
+	return fmt.Errorf("the entry %.200q is refused: %w", name, err)
+}
+
+// admit counts an entry against the limits, before its contents are read.
+func (b *builder) admit(size int64) error {
+	b.entries++
+	b.size += size
+	switch {
+	case b.entries > b.limits.Entries:
+		return fmt.Errorf("the archive has more than the limit of %d entries", b.limits.Entries)
+	case size < 0 || size > b.limits.FileSize:
+		return fmt.Errorf("it is larger than the limit of %d MiB", b.limits.FileSize>>20)
+	case b.size > b.limits.TotalSize:
+		return fmt.Errorf("it expands the archive past the limit of %d MiB", b.limits.TotalSize>>20)
+	}
+	return nil
+}
+
+// cleanName returns an entry's path without "./" and doubled slashes.
+func cleanName(name string) (string, error) {
+	const maxName = 4096
+	hasDrive := len(name) > 2 && name[1:3] == ":/"
+	switch {
+	case path.IsAbs(name) || hasDrive || strings.Contains("/"+name+"/", "/../"):
+		return "", errors.New("its path leaves the archive")
+	case len(name) > maxName:
+		return "", fmt.Errorf("its path is longer than the limit of %d bytes", maxName)
+	}
+	return path.Clean(name), nil
+}
+
+// add puts n into the listing, with the folders above it.
+func (b *builder) add(name string, n *volume.Node) error {
+	name, err := cleanName(name)
+	if err != nil || name == "." && n.Kind == volume.Folder {
+		return err
+	}
+	parent, segments := b.root, strings.Split(name, "/")
+	for i, segment := range segments[:len(segments)-1] {
+		if parent.Children[segment] == nil {
+			if err := b.admit(0); err != nil {
+				return err
+			}
+			parent.Children[segment] = volume.NewFolder(segment)
+		}
+		if parent = parent.Children[segment]; parent.Kind != volume.Folder {
+			return fmt.Errorf("it lies under %q, which is a link or a file", path.Join(segments[:i+1]...))
+		}
+	}
+	n.Name = path.Base(name)
+	switch earlier := parent.Children[n.Name]; {
+	case name == ".":
+		return errors.New("it has no name")
+	case earlier == nil, b.laterWins && earlier.Kind == volume.File && n.Kind == volume.File:
+		parent.Children[n.Name] = n
+	case !same(earlier, n):
+		return errors.New("the archive holds two different entries of that name")
+	}
+	return nil
+}
+
+// same reports whether a repeated entry is harmless. Unpackers disagree on which
+// of two different ones counts, so a reviewer might see the other.
+func same(a, b *volume.Node) bool {
+	if a.Entry != b.Entry || a.Kind == volume.Folder {
+		return a.Entry == b.Entry
+	}
+	first, errA := a.Contents()
+	second, errB := b.Contents()
+	return errA == nil && errB == nil && bytes.Equal(first, second)
+}
+
+// readExactly returns the size bytes that r should hold. It reads on to the
+// end, which is where checksums are verified.
+func readExactly(r io.Reader, size int64) ([]byte, error) {
+	data := make([]byte, size)
+	if _, err := io.ReadFull(r, data); err != nil {
+		return nil, err
+	}
+	_, err := io.Copy(io.Discard, r)
+	return data, err
+}
+
+// lookUp returns the entry at a clean path, or nil. It follows no links.
+func lookUp(n *volume.Node, name string) *volume.Node {
+	for segment := range strings.SplitSeq(name, "/") {
+		if n = n.Children[segment]; n == nil {
+			break
+		}
+	}
+	return n
+}

@@ -1,0 +1,62 @@
+package source
+
+import (
+	"errors"
+	"io/fs"
+
+	"github.com/bundlec/bundlec/compiler/cache"
+	"github.com/bundlec/bundlec/compiler/source/git"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/text"
+)
+
+var (
+	errNotLocked       = errors.New("the lock has no pin for it as it is now declared")
+	errUnpinnedOffline = errors.New("it has no pin yet")
+	errNotFolder       = errors.New("it is not a folder")
+	errSubdir          = errors.New("it has no usable folder")
+)
+
+// archiveError is a fault in an archive's contents.
+type archiveError struct{ error }
+
+// failure explains why a source, shown without credentials, could not be had.
+func failure(pos diag.Pos, source string, err error) diag.Diagnostic {
+	cause := text.RedactURLs(err.Error())
+	if refusal, ok := errors.AsType[hostError](err); ok {
+		return diag.Errorf(pos, "source-host-not-allowed", "%q needs the host %q, which policy.allowed_source_hosts does not allow", source, refusal.host).
+			WithFix("take it from an allowed host, or add this one to the policy")
+	}
+	pathErr, isPathErr := errors.AsType[*fs.PathError](err)
+	switch {
+	case errors.Is(err, errNotLocked):
+		return diag.Errorf(pos, "source-not-locked", "--locked cannot resolve %q: %s", source, cause).
+			WithFix("run `bundlec build` without --locked, and commit the lock")
+	case errors.Is(err, errUnpinnedOffline), errors.Is(err, cache.ErrMissing), errors.Is(err, cache.ErrDamaged):
+		return diag.Errorf(pos, "not-cached", "%q is not available offline: %s", source, cause).
+			WithFix("run `bundlec build` once without --offline")
+	case errors.Is(err, cache.ErrUnwritable):
+		return diag.Errorf(pos, "cache-unwritable", "cannot fetch %q: %s", source, cause).
+			WithFix("set BUNDLEC_CACHE to a writable folder")
+	case errors.Is(err, cache.ErrMismatch):
+		return diag.Errorf(pos, "pin-mismatch", "%q has changed: %s", source, cause).
+			WithFix("if the change is expected, run `bundlec update` for the bundle and review the diff; a catalogue's own pin must be corrected there")
+	case errors.Is(err, git.ErrNoRef):
+		return diag.Errorf(pos, "unknown-ref", "cannot fetch %q: %s", source, cause).
+			WithFix("check the ref; if a pinned commit was rewritten away, run `bundlec update` for the bundle")
+	case errors.As(err, new(archiveError)):
+		return diag.Errorf(pos, "bad-archive", "the archive %q cannot be used: %s", source, cause).
+			WithFix("make the archive again from the plugin's folder, as tar, tgz or zip")
+	case errors.Is(err, errSubdir):
+		return diag.Errorf(pos, "bad-subdir", "%q cannot be used: %s", source, cause).
+			WithFix("name a folder inside the source, relative to its root")
+	case errors.Is(err, errNotFolder):
+		return diag.Errorf(pos, "bad-source", "the source %q cannot be used: %s", source, cause).
+			WithFix("name the root folder of the plugin or marketplace; an archive is declared with archive")
+	case isPathErr && pathErr.Op != "write":
+		return diag.Errorf(pos, "source-not-found", "cannot open %q: %v", source, pathErr.Err).
+			WithFix("check the path, which starts from the config's folder")
+	}
+	return diag.Errorf(pos, "fetch-failed", "cannot get %q: %s", source, cause).
+		WithFix("check the address, the network and your credentials; bundlec never prompts for them")
+}

@@ -1,0 +1,106 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/bundlec/bundlec/compiler/cache"
+)
+
+// ErrNoRef reports a branch, tag or commit that a repository does not have.
+var ErrNoRef = errors.New("the repository has no such branch, tag or commit")
+
+// Store fetches commits into the cache, as snapshots.
+type Store struct {
+	Cache   cache.Cache
+	Dir     string // what a relative path of a repository starts from
+	Offline bool
+	// Fetching is told of each contact with a remote.
+	Fetching func(url string)
+}
+
+// Resolve returns the commit that ref names now; an empty ref is the default branch.
+func (s Store) Resolve(ctx context.Context, remote Remote, ref string) (commit string, err error) {
+	ref = cmp.Or(ref, "HEAD")
+	err = s.work(ctx, remote, func(repo repository) (err error) {
+		// If some commit is cached it may be this one, and asking costs less than
+		// fetching. Otherwise one connection does both.
+		if _, err := os.Stat(s.path(remote, "")); err == nil {
+			if commit, err = repo.lookUp(ctx, ref); err != nil || commit != "" && s.has(remote, commit) {
+				return err
+			}
+		}
+		commit, err = s.fetch(ctx, repo, ref)
+		return err
+	})
+	return commit, err
+}
+
+// Open returns a commit, fetching it if the cache has no sound copy.
+func (s Store) Open(ctx context.Context, remote Remote, commit string) (*Snapshot, error) {
+	if !IsCommit(commit) {
+		return nil, fmt.Errorf("its pin %.100q is not a full commit id", commit)
+	}
+	path := s.path(remote, commit)
+	snapshot, err := openSnapshot(path, commit)
+	if s.Offline || !errors.Is(err, cache.ErrMissing) && !errors.Is(err, cache.ErrDamaged) {
+		return snapshot, err
+	}
+	err = s.work(ctx, remote, func(repo repository) (err error) {
+		if snapshot, err = openSnapshot(path, commit); err == nil {
+			return nil
+		}
+		got, err := s.fetch(ctx, repo, commit)
+		if err != nil {
+			return err
+		}
+		if got != commit {
+			return cache.Mismatch(got, commit)
+		}
+		snapshot, err = openSnapshot(path, commit)
+		return err
+	})
+	return snapshot, err
+}
+
+// path keeps repositories apart, so that a commit is only ever taken from the
+// one that is declared, as it would be with an empty cache.
+func (s Store) path(remote Remote, commit string) string {
+	return s.Cache.Path("git", cache.Key(remote.identity()), commit)
+}
+
+func (s Store) has(remote Remote, commit string) bool {
+	_, err := os.Stat(s.path(remote, commit))
+	return err == nil
+}
+
+func (s Store) work(ctx context.Context, remote Remote, do func(repository) error) error {
+	return s.Cache.Work(ctx, remote.identity(), func(scratch string) error {
+		return do(repository{Store: s, remote: remote, gitDir: filepath.Join(scratch, "repository")})
+	})
+}
+
+// fetch stores the commit that ref names, and returns its id.
+func (s Store) fetch(ctx context.Context, repo repository, ref string) (string, error) {
+	format := "sha1"
+	if IsCommit(ref) && len(ref) == 64 {
+		format = "sha256"
+	}
+	commit, err := repo.fetch(ctx, ref, format)
+	if says(err, "mismatched algorithms") {
+		repo.gitDir += "-sha256"
+		commit, err = repo.fetch(ctx, ref, "sha256")
+	}
+	if err != nil {
+		return "", err
+	}
+	file := repo.gitDir + ".snapshot"
+	if err := repo.export(ctx, commit, file); err != nil {
+		return "", err
+	}
+	return commit, cache.Publish(file, s.path(repo.remote, commit))
+}

@@ -1,0 +1,98 @@
+package git
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+var (
+	shorthandPattern = pattern(`^[A-Za-z0-9][\w-]*/[\w.-]+$`)
+	hostPathPattern  = pattern(`^[A-Za-z0-9][\w-]*(\.[\w-]+)+/[\w.-]+(/[\w.-]+)+$`)
+	scpPattern       = pattern(`^(?:\w[\w.+-]*@)?([A-Za-z0-9][\w.-]+):[^:-]`)
+	commitPattern    = pattern(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+	shortIDPattern   = pattern(`^[0-9a-fA-F]{4,63}$`)
+)
+
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+// Remote is the address of a repository, in a form that is safe to give to git.
+type Remote struct {
+	URL  string // may hold credentials
+	Host string // with its port, if it names one; empty for a repository on this machine
+}
+
+// ParseRemote reads a URL, "user@host:path", GitHub's "owner/repo", or a path
+// that is absolute or starts with a dot. Other transports can run programs, and
+// are refused.
+func ParseRemote(s string) (Remote, error) {
+	switch {
+	case strings.ContainsFunc(s, unicode.IsControl):
+		return Remote{}, errors.New("it holds a control character")
+	case filepath.IsAbs(s), s == ".", s == "..", strings.HasPrefix(filepath.ToSlash(s), "./"), strings.HasPrefix(filepath.ToSlash(s), "../"):
+		return Remote{URL: s}, nil
+	case shorthandPattern().MatchString(s):
+		return parseURL("https://github.com/" + s)
+	case hostPathPattern().MatchString(s):
+		return parseURL("https://" + s)
+	case strings.Contains(s, "://"):
+		return parseURL(strings.TrimPrefix(s, "git+"))
+	}
+	// git lets brackets move the host, as in "host:x@[other]:y".
+	if match := scpPattern().FindStringSubmatch(s); match != nil && !strings.Contains(s, "[") {
+		return Remote{URL: s, Host: match[1]}, nil
+	}
+	return Remote{}, errors.New("it is not a URL, user@host:path, owner/repo or ./path")
+}
+
+func parseURL(s string) (Remote, error) {
+	scheme, rest, _ := strings.Cut(s, "://")
+	if scheme == "file" {
+		return Remote{URL: s}, nil
+	}
+	if !slices.Contains([]string{"https", "http", "ssh", "git"}, scheme) {
+		return Remote{}, fmt.Errorf("its scheme %.20q is not https, http, ssh, git or file", scheme)
+	}
+	u, err := url.Parse(s)
+	if err != nil || u.Hostname() == "" || strings.HasPrefix(u.Host, "-") || strings.HasPrefix(rest, "-") {
+		return Remote{}, errors.New("it is not a valid URL; special characters in a password need percent escapes")
+	}
+	// git must see the host that policy saw. It ends an authority only at a slash
+	// and, but for HTTP, decodes escapes first and looks for "@[" anywhere.
+	authority, _, _ := strings.Cut(rest, "/")
+	if strings.ContainsAny(authority, "?#") || !strings.HasPrefix(scheme, "http") && (strings.Contains(s, "%") || strings.Contains(u.Path+u.RawQuery+u.Fragment, "[")) {
+		return Remote{}, errors.New("its host is ambiguous")
+	}
+	return Remote{URL: s, Host: u.Host}, nil
+}
+
+// identity is the same for the usual spellings of one repository, and holds no
+// credentials.
+func (r Remote) identity() string {
+	address := r.URL
+	if u, err := url.Parse(address); err == nil && u.Host != "" {
+		address = u.Scheme + "://" + strings.ToLower(u.Host) + u.Path
+	}
+	return strings.TrimSuffix(strings.TrimRight(address, "/"), ".git")
+}
+
+// IsCommit reports whether s is a full commit id.
+func IsCommit(s string) bool { return commitPattern().MatchString(s) }
+
+// CheckRef returns why ref cannot be a branch, tag or commit, or nil. What it
+// accepts is neither an option nor more than the source of a refspec.
+func CheckRef(ref string) error {
+	special := func(r rune) bool { return unicode.IsControl(r) || strings.ContainsRune(` ~^:?*[\`, r) }
+	if strings.ContainsFunc(ref, special) || strings.IndexAny(ref, "-+/") == 0 || strings.Contains(ref, "..") || strings.Contains(ref, "@{") {
+		return fmt.Errorf("%.100q is not the name of a branch, tag or commit", ref)
+	}
+	return nil
+}

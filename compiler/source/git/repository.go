@@ -1,0 +1,109 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// repository is a bare repository that lives for one fetch. Nothing is ever
+// checked out, so no filter, hook or line-ending setting touches the files.
+type repository struct {
+	Store
+	remote Remote
+	gitDir string
+}
+
+func (r repository) git() command {
+	return command{dir: r.Dir, env: []string{"GIT_DIR=" + r.gitDir, "GIT_NO_REPLACE_OBJECTS=1"}}
+}
+
+// contact runs a command that talks to the remote.
+func (r repository) contact(ctx context.Context, options []string, refs ...string) (string, error) {
+	address := r.remote.URL
+	if r.remote.Host == "" && strings.HasPrefix(address, ".") {
+		address = filepath.Join(r.Dir, address)
+	}
+	r.Fetching(r.remote.URL)
+	return r.git().output(ctx, slices.Concat(options, []string{"--", address}, refs)...)
+}
+
+// lookUp asks which commit ref names, by git's own order of preference. It
+// returns "" if there is no such name.
+func (r repository) lookUp(ctx context.Context, ref string) (string, error) {
+	out, err := r.contact(ctx, []string{"ls-remote"}, ref, ref+"^{}")
+	commits := map[string]string{}
+	for line := range strings.Lines(out) {
+		if id, name, _ := strings.Cut(strings.TrimSpace(line), "\t"); IsCommit(id) {
+			commits[name] = id
+		}
+	}
+	for _, prefix := range []string{"", "refs/", "refs/tags/", "refs/heads/"} {
+		if commit := cmp.Or(commits[prefix+ref+"^{}"], commits[prefix+ref]); commit != "" {
+			return commit, err
+		}
+	}
+	return "", err
+}
+
+// fetch makes the repository, brings in the commit that ref names and returns its id.
+func (r repository) fetch(ctx context.Context, ref, objectFormat string) (string, error) {
+	if err := r.git().run(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+objectFormat); err != nil {
+		return "", err
+	}
+	// Keeping the pack saves writing a file for each object.
+	options := []string{"-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no"}
+	revision := "refs/fetched"
+	_, err := r.contact(ctx, append(options, "--depth=1"), ref+":"+revision)
+	if says(err, "does not support shallow") {
+		_, err = r.contact(ctx, options, ref+":"+revision)
+	}
+	unknown := says(err, "couldn't find remote ref", "unadvertised object", "not our ref")
+	if unknown && (IsCommit(ref) || shortIDPattern().MatchString(ref)) {
+		// Some servers hand out only the tips of refs, and none expands a short id.
+		revision = ref
+		_, err = r.contact(ctx, options, "refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*")
+	} else if unknown {
+		return "", fmt.Errorf("%w as %q", ErrNoRef, ref)
+	}
+	if err != nil {
+		return "", err
+	}
+	out, err := r.git().output(ctx, "rev-parse", "--verify", "--quiet", revision+"^{commit}")
+	if err != nil {
+		return "", cmp.Or(ctx.Err(), fmt.Errorf("%w as %q", ErrNoRef, ref))
+	}
+	return strings.TrimSpace(out), nil
+}
+
+// export writes the snapshot of a commit.
+func (r repository) export(ctx context.Context, commit, file string) error {
+	objects, err := r.git().output(ctx, "rev-list", "--objects", "--no-object-names", "--no-walk", commit)
+	if err != nil {
+		return err
+	}
+	git := r.git()
+	git.stdin = strings.NewReader(objects)
+	sizes, err := git.output(ctx, "cat-file", "--batch-check=%(objectsize)", "--buffer")
+	if err != nil {
+		return err
+	}
+	var total int64
+	for field := range strings.FieldsSeq(sizes) {
+		size, _ := strconv.ParseInt(field, 10, 64) // a missing object is noticed when the snapshot is opened
+		if total += size; total > maxSnapshotSize {
+			return fmt.Errorf("the commit's files are larger than the limit of %d GiB", maxSnapshotSize>>30)
+		}
+	}
+	f, err := os.Create(file)
+	if err != nil {
+		return err
+	}
+	git.stdin, git.stdout = strings.NewReader(objects), f
+	return cmp.Or(git.run(ctx, "cat-file", "--batch", "--buffer"), f.Close())
+}

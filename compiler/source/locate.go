@@ -1,0 +1,141 @@
+package source
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/compiler/config"
+	"github.com/bundlec/bundlec/frontends/marketplace"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/lockfile"
+	"github.com/bundlec/bundlec/ir/text"
+)
+
+// request is a location to pin and fetch.
+type request struct {
+	location       ir.Location
+	pos, subdirPos diag.Pos
+	locked         *lockfile.Source // may be nil
+	npmRegistry    string
+	// fromAfar says that a remote catalogue named the location.
+	fromAfar bool
+}
+
+// located is a folder of a source that is pinned and to hand.
+type located struct {
+	origin         origin
+	subdir         string
+	pos, subdirPos diag.Pos
+	source         ir.Source
+	entry          *marketplace.Entry
+	// shared says that other bundles are likely to need the same origin.
+	shared bool
+	// within is the marketplace's folder of the origin, which subdir starts from.
+	within *located
+}
+
+func requestFor(l config.Location, block diag.Pos) request {
+	pos := cmp.Or(l.Path.Pos, l.Archive.Pos, l.Git.Pos, block)
+	return request{location: declared(l), pos: pos, subdirPos: cmp.Or(l.Subdir.Pos, pos)}
+}
+
+// locate finds and fetches a bundle. It returns nil after an error.
+func (r *Resolver) locate(b config.Bundle) (*located, diag.List) {
+	locked := r.opts.Lock.Bundle(b.Name)
+	if r.opts.Update != nil && r.opts.Update(b.Name) {
+		locked = nil
+	}
+	if b.Marketplace.Set {
+		return r.locateListed(b, locked)
+	}
+	req := requestFor(b.Location, b.Pos)
+	if locked != nil && locked.Marketplace == nil {
+		req.locked = &locked.Source
+	}
+	return r.fetch(req)
+}
+
+func (r *Resolver) locateListed(b config.Bundle, locked *lockfile.Bundle) (*located, diag.List) {
+	i := slices.IndexFunc(r.opts.Config.Marketplaces, func(m config.Marketplace) bool { return m.Name == b.Marketplace.Value })
+	if i < 0 {
+		return nil, diag.List{diag.Errorf(b.Marketplace.Pos, "unknown-marketplace", "no marketplace is declared as %q", b.Marketplace.Value).
+			WithFix("add a marketplace block with that label")}
+	}
+	m, plugin := r.opts.Config.Marketplaces[i], b.Plugin.Or(b.Name)
+	var lockedMarket, lockedPlugin *lockfile.Source
+	if locked != nil && locked.Marketplace != nil && locked.Marketplace.Plugin == plugin {
+		lockedMarket, lockedPlugin = &locked.Marketplace.Source, &locked.Source
+	}
+	home, catalog, diags := r.openMarket(m, lockedMarket)
+	if catalog == nil {
+		return nil, neededBy(b, diags)
+	}
+	entry, problems := catalog.Select(plugin, cmp.Or(b.Plugin.Pos, b.Pos))
+	if diags.Add(problems...); entry == nil {
+		return nil, diags
+	}
+
+	at := &located{
+		origin: home.origin, within: home, subdir: entry.Location.Subdir, pos: home.pos, subdirPos: entry.Origin,
+		source: ir.Source{Location: entry.Location},
+	}
+	if !entry.Local() {
+		at, problems = r.fetch(request{
+			location: entry.Location, pos: entry.Origin, subdirPos: entry.Origin,
+			locked: lockedPlugin, npmRegistry: entry.Registry, fromAfar: home.origin.host != "",
+		})
+		if diags.Add(neededBy(b, problems)...); at == nil {
+			return nil, diags
+		}
+	}
+	at.entry = entry
+	at.source.Listing = &ir.Listing{Marketplace: m.Name, Location: home.source.Location, Plugin: plugin, Digest: entry.Digest}
+	return at, diags
+}
+
+// neededBy points from errors in a marketplace to a bundle that they stop.
+func neededBy(b config.Bundle, diags diag.List) diag.List {
+	for i, d := range diags {
+		if d.Severity == diag.Error {
+			diags[i] = d.WithNote(b.Pos, "needed by the bundle %q", b.Name)
+		}
+	}
+	return diags
+}
+
+// fetch checks a location, pins it, and brings it into the cache.
+func (r *Resolver) fetch(req request) (*located, diag.List) {
+	l := req.location
+	shown := text.RedactURL(cmp.Or(l.Git, l.Archive, l.NPM, l.Path))
+	fail := func(err error) (*located, diag.List) { return nil, diag.List{failure(req.pos, shown, err)} }
+
+	o, err := r.originOf(l, req.npmRegistry)
+	if err != nil {
+		return nil, diag.List{diag.Errorf(req.pos, "bad-source", "the source %.300q cannot be used: %v", shown, err).
+			WithFix("see docs/sources.md for the forms that a source can take")}
+	}
+	if req.fromAfar && (o.host == "" || req.npmRegistry != "" && !strings.HasPrefix(req.npmRegistry, "https://")) {
+		return nil, diag.List{diag.Errorf(req.pos, "untrusted-source", "a remote catalogue names %q, which is on this machine or at a registry without https", shown).
+			WithFix("if you trust it, declare it as a bundle with a source of its own")}
+	}
+	if err := r.checkHost(o.host); err != nil {
+		return fail(err)
+	}
+	if o.kind != folderOrigin && o.kind != archiveFileOrigin {
+		var isLocked bool
+		if o, isLocked = o.withLockedPin(l, req.locked); r.opts.Locked && !isLocked {
+			return fail(errNotLocked)
+		}
+		if o, err = r.pins.Do(o, func() (origin, error) { return r.pin(o) }); err != nil {
+			return fail(err)
+		}
+	}
+	l.Commit, l.Version, l.Integrity = o.commit, o.version, o.integrity
+	return &located{
+		origin: o, subdir: l.Subdir, pos: req.pos, subdirPos: req.subdirPos, source: ir.Source{Location: l},
+		shared: o.kind == gitOrigin || path.Clean(l.Subdir) != ".",
+	}, nil
+}

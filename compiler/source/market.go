@@ -1,0 +1,68 @@
+package source
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/compiler/config"
+	"github.com/bundlec/bundlec/compiler/source/volume"
+	"github.com/bundlec/bundlec/frontends/marketplace"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/lockfile"
+)
+
+type catalogKey struct {
+	origin origin
+	subdir string
+	format ir.Format
+}
+
+// market is the result of reading a catalogue.
+type market struct {
+	catalog *marketplace.Catalog
+	diags   diag.List
+}
+
+// Catalog returns a marketplace's catalogue as it is now, or nil after an error.
+// The config need not declare the marketplace.
+func (r *Resolver) Catalog(m config.Marketplace) (*marketplace.Catalog, diag.List) {
+	_, catalog, diags := r.openMarket(m, nil)
+	return catalog, diags
+}
+
+// openMarket reads a catalogue, at the given pin if that still applies.
+func (r *Resolver) openMarket(m config.Marketplace, locked *lockfile.Source) (*located, *marketplace.Catalog, diag.List) {
+	req := requestFor(m.Location, m.Pos)
+	req.locked = locked
+	home, diags := r.fetch(req)
+	if home == nil {
+		return nil, nil, diags
+	}
+	home.shared = true
+	read, err := r.catalogs.Do(catalogKey{home.origin, home.subdir, m.Format.Value}, func() (*market, error) {
+		root, release, err := r.openRoot(home)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+		readFile := func(name string) ([]byte, error) { return volume.ReadFile(root, name) }
+		catalog, diags := marketplace.Read(readFile, home.shownAs(), m.Format.Value)
+		return &market{catalog, diags}, nil
+	})
+	if err != nil {
+		return nil, nil, diag.List{failure(home.pos, home.origin.String(), err)}
+	}
+	return home, read.catalog, slices.Clone(read.diags)
+}
+
+// shownAs returns how diagnostics name the folder.
+func (at *located) shownAs() string {
+	if at.origin.kind == folderOrigin {
+		return path.Join(filepath.ToSlash(at.origin.address), at.subdir)
+	}
+	address, _, _ := strings.Cut(at.origin.String(), "?")
+	return strings.TrimSuffix(strings.TrimSuffix(address, "/")+path.Join("/", at.subdir), "/")
+}

@@ -1,0 +1,101 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"net/url"
+	"strings"
+
+	"github.com/bundlec/bundlec/compiler/config"
+	"github.com/bundlec/bundlec/compiler/source/git"
+	"github.com/bundlec/bundlec/compiler/source/registry"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/lockfile"
+	"github.com/bundlec/bundlec/ir/text"
+)
+
+type originKind int
+
+const (
+	folderOrigin originKind = iota
+	archiveFileOrigin
+	archiveURLOrigin
+	gitOrigin
+	npmOrigin
+)
+
+// origin is a location that has been checked, less the folder that is wanted of
+// it. Bundles whose origins are equal share one fetch.
+type origin struct {
+	kind     originKind
+	address  string // a path, a URL or a package's name
+	host     string // empty if it is on this machine
+	registry string // the one that a catalogue named, if it did
+	ref      string
+
+	// The pin, which is empty until it is known.
+	commit, version, integrity string
+}
+
+func (o origin) String() string { return text.RedactURL(o.address) }
+
+// needsPin reports whether the origin could give other files tomorrow with no
+// change on this machine.
+func (o origin) needsPin() bool {
+	return o.kind != folderOrigin && o.kind != archiveFileOrigin && o.commit == "" && o.integrity == ""
+}
+
+func (o origin) npmPackage() registry.Package {
+	return registry.Package{Name: o.address, Version: o.version, Integrity: o.integrity, Registry: o.registry}
+}
+
+func declared(l config.Location) ir.Location {
+	return ir.Location{Path: l.Path.Value, Archive: l.Archive.Value, Git: l.Git.Value, Ref: l.Ref.Value, Subdir: l.Subdir.Value}
+}
+
+// originOf checks a location. npmRegistry may be empty.
+func (r *Resolver) originOf(l ir.Location, npmRegistry string) (origin, error) {
+	switch {
+	case l.Git != "":
+		remote, err := git.ParseRemote(l.Git)
+		o := origin{kind: gitOrigin, address: remote.URL, host: remote.Host, ref: l.Ref, commit: l.Commit}
+		if id := strings.ToLower(l.Ref); o.commit == "" && git.IsCommit(id) {
+			o.commit = id
+		}
+		return o, cmp.Or(err, git.CheckRef(l.Ref))
+	case l.NPM != "":
+		o := origin{kind: npmOrigin, address: l.NPM, registry: npmRegistry, ref: l.Ref}
+		base, err := r.npm.Base(o.npmPackage())
+		if err == nil {
+			o.host = base.Host
+		}
+		return o, err
+	case strings.Contains(l.Archive, "://"):
+		u, err := url.Parse(l.Archive)
+		if err != nil || u.Scheme != "https" || u.Host == "" {
+			return origin{}, errors.New("an archive must be a file or a valid https URL")
+		}
+		return origin{kind: archiveURLOrigin, address: l.Archive, host: u.Host, integrity: l.Integrity}, nil
+	case l.Archive != "":
+		return origin{kind: archiveFileOrigin, address: l.Archive}, nil
+	}
+	return origin{kind: folderOrigin, address: l.Path}, nil
+}
+
+// withLockedPin returns o with the lock's pin, and whether the lock has one for
+// it. It has not if l has changed since, or names another commit or digest itself.
+func (o origin) withLockedPin(l ir.Location, locked *lockfile.Source) (origin, bool) {
+	unchanged := locked != nil &&
+		locked.Git == text.RedactURL(l.Git) && locked.Archive == text.RedactURL(l.Archive) && locked.NPM == l.NPM &&
+		locked.Ref == l.Ref && locked.Subdir == l.Subdir &&
+		cmp.Or(o.commit, locked.Commit) == locked.Commit && cmp.Or(o.integrity, locked.Integrity) == locked.Integrity
+	if !unchanged {
+		return o, false
+	}
+	if o.kind == gitOrigin {
+		o.commit = locked.Commit
+	} else {
+		o.version, o.integrity = locked.Version, locked.Integrity
+	}
+	return o, !o.needsPin()
+}

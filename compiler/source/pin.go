@@ -1,0 +1,88 @@
+package source
+
+import (
+	"io"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/bundlec/bundlec/compiler/cache"
+	"github.com/bundlec/bundlec/compiler/source/git"
+	"github.com/bundlec/bundlec/compiler/source/web"
+)
+
+// pin gives a remote origin a pin if it has none, and makes sure that the cache
+// holds what the pin names.
+func (r *Resolver) pin(o origin) (origin, error) {
+	select {
+	case r.slots <- struct{}{}:
+		defer func() { <-r.slots }()
+	case <-r.ctx.Done():
+		return o, r.ctx.Err()
+	}
+	if o.needsPin() && r.opts.Offline {
+		return o, errUnpinnedOffline
+	}
+	var err error
+	switch o.kind {
+	case gitOrigin:
+		if o.needsPin() {
+			o.commit, err = r.git.Resolve(r.ctx, o.remote(), o.ref)
+		}
+	case npmOrigin:
+		if o.needsPin() {
+			p, resolveErr := r.npm.Resolve(r.ctx, o.npmPackage(), o.ref)
+			o.version, o.integrity, err = p.Version, p.Integrity, resolveErr
+		}
+	default:
+		o.integrity, err = r.pinDownload(o)
+	}
+	o.ref = "" // two refs of one commit are now the same origin
+	switch {
+	case err != nil:
+	case o.kind == gitOrigin:
+		_, err = r.openShared(o)
+	default:
+		_, err = r.archiveData(o)
+	}
+	return o, err
+}
+
+func (o origin) remote() git.Remote { return git.Remote{URL: o.address, Host: o.host} }
+
+// pinDownload returns the integrity of an archive at a URL.
+//
+// The lock hides a URL's query values, so it cannot tell "?v=2" from "?v=1".
+// The cache therefore notes which such URLs have given their pinned content,
+// and any other is downloaded to see that it does.
+func (r *Resolver) pinDownload(o origin) (string, error) {
+	receipt := func(integrity string) string { return r.cache.Path("blobs", cache.Key(o.address+integrity)+".seen") }
+	hasQuery := strings.Contains(o.address, "?")
+	if _, err := os.Stat(receipt(o.integrity)); !o.needsPin() && (!hasQuery || r.opts.Offline || err == nil) {
+		return o.integrity, nil
+	}
+	got, err := r.cache.Add(r.ctx, o.address, r.download(o))
+	switch {
+	case err != nil:
+		return "", err
+	case !o.needsPin() && got != o.integrity:
+		return "", cache.Mismatch(got, o.integrity)
+	case hasQuery:
+		err = os.WriteFile(receipt(got), nil, 0o600)
+	}
+	return got, err
+}
+
+// download returns the way to download an archive, or nil if we are offline.
+func (r *Resolver) download(o origin) cache.Download {
+	if r.opts.Offline {
+		return nil
+	}
+	return func(w io.Writer) error {
+		r.announce(o.address)
+		// The pin is of the bytes as published, which net/http would otherwise unzip
+		// if a server labels a .tgz as an encoding.
+		header := http.Header{"Accept-Encoding": {"identity"}}
+		return web.Client{CheckHost: r.checkHost}.Get(r.ctx, o.address, header, w)
+	}
+}

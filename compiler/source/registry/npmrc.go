@@ -1,0 +1,142 @@
+package registry
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir/text"
+)
+
+const defaultRegistry = "https://registry.example/"
+
+// settings is the user's npm configuration.
+type settings map[string]string
+
+// loadSettings reads the places that npm reads. Of two values, the one that is
+// found first wins.
+func loadSettings(projectDir string) settings {
+	s := settings{}
+	for _, variable := range os.Environ() {
+		const prefix = "npm_config_"
+		name, value, _ := strings.Cut(variable, "=")
+		if len(name) <= len(prefix) || !strings.EqualFold(name[:len(prefix)], prefix) || value == "" {
+			continue
+		}
+		if name = name[len(prefix):]; !strings.HasPrefix(name, "//") {
+			name = strings.ToLower(name[:1] + strings.ReplaceAll(name[1:], "_", "-"))
+		}
+		s[name] = value
+	}
+	home, _ := os.UserHomeDir() // without one, there is no such file to read
+	s.read(filepath.Join(projectDir, ".npmrc"))
+	s.read(cmp.Or(s["userconfig"], filepath.Join(home, ".npmrc")))
+	s.read(cmp.Or(s["globalconfig"], filepath.Join(cmp.Or(s["prefix"], nodePrefix()), "etc", "npmrc")))
+	return s
+}
+
+func nodePrefix() string {
+	node, _ := exec.LookPath("node")
+	node, err := filepath.EvalSymlinks(node)
+	switch {
+	case runtime.GOOS == "windows":
+		return filepath.Join(os.Getenv("APPDATA"), "npm")
+	case err != nil || !filepath.IsAbs(node):
+		return "/usr/local"
+	}
+	return filepath.Dir(filepath.Dir(node))
+}
+
+func (s settings) read(file string) {
+	data, _ := os.ReadFile(file) // each file is optional
+	reference := regexp.MustCompile(`\$\{\w+\??\}`)
+	expand := func(v string) string {
+		return reference.ReplaceAllStringFunc(v, func(name string) string { return os.Getenv(strings.Trim(name, "${?}")) })
+	}
+	// Within a file, the last line wins.
+	for _, line := range slices.Backward(strings.Split(string(text.Decode(data)), "\n")) {
+		key, value, ok := strings.Cut(line, "=")
+		key = expand(unquote(key))
+		if _, set := s[key]; ok && !set {
+			s[key] = expand(unquote(value))
+		}
+	}
+}
+
+// unquote returns an INI key or value without its quotes or comment.
+func unquote(s string) string {
+	s = strings.TrimSpace(s)
+	if len(s) >= 2 && (s[0] == '"' || s[0] == '\'') && s[len(s)-1] == s[0] {
+		return s[1 : len(s)-1]
+	}
+	if i := strings.IndexAny(s, ";#"); i >= 0 {
+		s = s[:i]
+	}
+	return strings.TrimSpace(s)
+}
+
+// registryFor returns the registry of a package.
+func (s settings) registryFor(name string) string {
+	scope, _, _ := strings.Cut(name, "/")
+	return cmp.Or(s[scope+":registry"], s["registry"], defaultRegistry)
+}
+
+// authorization returns the header for a URL, or "". Credentials are filed under
+// "//host/path/", and the longest that matches counts.
+func (s settings) authorization(u *url.URL) string {
+	for key := "//" + u.Host + u.Path; len(key) > len("//"); {
+		password, _ := base64.StdEncoding.DecodeString(s[key+":_password"]) // the server refuses a garbled one
+		switch token, basic, user := s[key+":_authToken"], s[key+":_auth"], s[key+":username"]; {
+		case token != "":
+			return "Bearer " + token
+		case basic != "":
+			return "Basic " + basic
+		case user != "":
+			return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+string(password)))
+		}
+		if trimmed, ok := strings.CutSuffix(key, "/"); ok {
+			key = trimmed
+		} else {
+			key = key[:strings.LastIndex(key, "/")+1]
+		}
+	}
+	return ""
+}
+
+// transport returns one that uses the configured proxy and certificates.
+func (s settings) transport() (*http.Transport, error) {
+	t := http.DefaultTransport.(*http.Transport).Clone()
+	t.MaxIdleConnsPerHost = 16
+	if proxy, err := url.Parse(cmp.Or(s["https-proxy"], s["proxy"])); err == nil && proxy.Host != "" {
+		direct := strings.FieldsFunc(cmp.Or(s["noproxy"], os.Getenv("NO_PROXY"), os.Getenv("no_proxy")), func(r rune) bool { return r == ',' || r == ' ' })
+		t.Proxy = func(req *http.Request) (*url.URL, error) {
+			if slices.ContainsFunc(direct, func(domain string) bool {
+				return strings.HasSuffix("."+req.URL.Hostname(), "."+strings.TrimPrefix(domain, "."))
+			}) {
+				return nil, nil
+			}
+			return proxy, nil
+		}
+	}
+	if file := cmp.Or(s["cafile"], os.Getenv("NODE_EXTRA_CA_CERTS")); file != "" {
+		pem, err := os.ReadFile(file)
+		roots, poolErr := x509.SystemCertPool()
+		if err := cmp.Or(err, poolErr); err != nil {
+			return nil, fmt.Errorf("cannot read npm's certificates: %w", err)
+		}
+		roots.AppendCertsFromPEM(pem)
+		t.TLSClientConfig = &tls.Config{RootCAs: roots}
+	}
+	return t, nil
+}

@@ -1,0 +1,120 @@
+// Package registry fetches npm packages through the cache, from the registries
+// and with the credentials of the user's npm configuration. It stores neither.
+package registry
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/bundlec/bundlec/compiler/cache"
+	"github.com/bundlec/bundlec/compiler/source/web"
+)
+
+// Package is one published version.
+type Package struct {
+	Name, Version, Integrity string
+	// Registry, if set, replaces the configured one.
+	Registry string
+}
+
+// Options says where a Client keeps packages and finds its configuration.
+type Options struct {
+	CacheDir   string
+	ProjectDir string // may hold an .npmrc
+	Offline    bool
+	// CheckHost, if set, can refuse each host before it is contacted.
+	CheckHost func(host string) error
+	// Fetching, if set, is told of each download, as "name@version".
+	Fetching func(string)
+}
+
+// Client talks to npm registries. It is safe for concurrent use.
+type Client struct {
+	opts      Options
+	settings  func() settings
+	transport func() (*http.Transport, error)
+	validName func() *regexp.Regexp
+}
+
+// New returns a Client. It reads nothing until it has to.
+func New(opts Options) *Client {
+	c := &Client{opts: opts}
+	c.settings = sync.OnceValue(func() settings { return loadSettings(opts.ProjectDir) })
+	c.transport = sync.OnceValues(func() (*http.Transport, error) { return c.settings().transport() })
+	c.validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(@[\w~-][\w.~-]*/)?[\w~-][\w.~-]*$`) })
+	return c
+}
+
+// Tarball returns a package's tarball, checked against its integrity. Offline,
+// the error for one that is not to hand is cache.ErrMissing or cache.ErrDamaged.
+func (c *Client) Tarball(ctx context.Context, p Package) ([]byte, error) {
+	var download cache.Download
+	if !c.opts.Offline {
+		download = func(w io.Writer) error { return c.download(ctx, p, w) }
+	}
+	return cache.Cache{Dir: c.opts.CacheDir}.Blob(ctx, p.Integrity, download)
+}
+
+func (c *Client) download(ctx context.Context, p Package, w io.Writer) error {
+	base, err := c.Base(p)
+	if err != nil {
+		return err
+	}
+	if c.opts.Fetching != nil {
+		c.opts.Fetching(p.Name + "@" + p.Version)
+	}
+	// Nearly every registry keeps tarballs here, which saves fetching the list of versions.
+	usual := base.JoinPath(p.Name, "-", url.PathEscape(path.Base(p.Name)+"-"+p.Version+".tgz"))
+	if err := c.get(ctx, base, usual, "*/*", w); !errors.Is(err, web.ErrNotFound) {
+		return err
+	}
+	doc, err := c.packument(ctx, p)
+	if err != nil {
+		return err
+	}
+	listed, err := url.Parse(doc.Versions[p.Version].Dist.Tarball)
+	if err != nil || listed.Host == "" {
+		return fmt.Errorf("the registry has no version %q", p.Version)
+	}
+	if listed.Scheme != "https" && listed.Scheme != base.Scheme {
+		return errors.New("the registry lists a tarball URL that is not https")
+	}
+	return c.get(ctx, base, listed, "*/*", w)
+}
+
+// Base returns the URL of the registry that a package comes from.
+func (c *Client) Base(p Package) (*url.URL, error) {
+	if !c.validName().MatchString(p.Name) {
+		return nil, fmt.Errorf("%.100q is not the name of an npm package", p.Name)
+	}
+	base, err := url.Parse(strings.TrimRight(cmp.Or(p.Registry, c.settings().registryFor(p.Name)), "/") + "/")
+	if err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http" {
+		return nil, errors.New("its npm registry is not an http or https URL")
+	}
+	return base, nil
+}
+
+func (c *Client) get(ctx context.Context, base, target *url.URL, accept string, w io.Writer) error {
+	transport, err := c.transport()
+	if err != nil {
+		return err
+	}
+	header := http.Header{"Accept": {accept}}
+	authorization := c.settings().authorization(target)
+	if authorization == "" && target.Host == base.Host {
+		authorization = c.settings().authorization(base)
+	}
+	if authorization != "" {
+		header.Set("Authorization", authorization)
+	}
+	return web.Client{Transport: transport, CheckHost: c.opts.CheckHost}.Get(ctx, target.String(), header, w)
+}

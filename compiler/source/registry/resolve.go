@@ -1,0 +1,60 @@
+package registry
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+// packument is a registry's list of the versions of one package.
+type packument struct {
+	Tags     map[string]string `json:"dist-tags"`
+	Versions map[string]struct {
+		Dist struct{ Tarball, Integrity, Shasum string }
+	}
+}
+
+// Resolve returns p with the version and integrity that spec names now: a
+// version, a tag or a range. An empty spec is the tag "latest".
+func (c *Client) Resolve(ctx context.Context, p Package, spec string) (Package, error) {
+	doc, err := c.packument(ctx, p)
+	if err != nil {
+		return p, err
+	}
+	spec = cmp.Or(strings.TrimSpace(spec), "latest")
+	p.Version = doc.pick(spec)
+	version, ok := doc.Versions[p.Version]
+	if !ok {
+		return p, fmt.Errorf("the registry has no version that matches %.100q", spec)
+	}
+	sha1, _ := hex.DecodeString(version.Dist.Shasum) // a bad one fails as an integrity
+	p.Integrity = cmp.Or(version.Dist.Integrity, "sha1-"+base64.StdEncoding.EncodeToString(sha1))
+	return p, nil
+}
+
+func (doc *packument) pick(spec string) string {
+	return cmp.Or(doc.Tags[spec], spec)
+}
+
+func (c *Client) packument(ctx context.Context, p Package) (*packument, error) {
+	base, err := c.Base(p)
+	if err != nil {
+		return nil, err
+	}
+	var body bytes.Buffer
+	const accept = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*"
+	if err := c.get(ctx, base, base.JoinPath(url.PathEscape(p.Name)), accept, &body); err != nil {
+		return nil, err
+	}
+	var doc packument
+	if err := json.Unmarshal(body.Bytes(), &doc); err != nil {
+		return nil, fmt.Errorf("the registry's answer is not a list of versions: %w", err)
+	}
+	return &doc, nil
+}

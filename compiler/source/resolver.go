@@ -1,0 +1,172 @@
+// Package source turns a bundle's declaration into its files. It finds the
+// location, keeps or makes the pin, and fetches through the cache.
+package source
+
+import (
+	"context"
+	"io"
+	"path/filepath"
+	"sync"
+
+	"github.com/bundlec/bundlec/compiler/cache"
+	"github.com/bundlec/bundlec/compiler/config"
+	"github.com/bundlec/bundlec/compiler/source/folder"
+	"github.com/bundlec/bundlec/compiler/source/git"
+	"github.com/bundlec/bundlec/compiler/source/internal/once"
+	"github.com/bundlec/bundlec/compiler/source/registry"
+	"github.com/bundlec/bundlec/compiler/source/volume"
+	"github.com/bundlec/bundlec/frontends/marketplace"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/lockfile"
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// maxFetches is how many fetches run at once. They wait on the network, so it
+// does not depend on the number of processors.
+const maxFetches = 8
+
+// Options is what a Resolver works from.
+type Options struct {
+	ProjectDir, CacheDir string
+	Config               *config.Config // may be nil
+	Lock                 *lockfile.Lock // may be nil
+	// Update, if set, says which bundles are resolved afresh in spite of the lock.
+	Update func(bundle string) bool
+	// Locked refuses to resolve what the lock lacks; Offline refuses to fetch.
+	Locked, Offline bool
+	// Outputs has the absolute paths of our own outputs, which no bundle includes.
+	Outputs []string
+	// Progress, if set, is given one printable line for each fetch, one at a time.
+	Progress func(string)
+}
+
+// Bundle is the files of one bundle, and where they came from.
+type Bundle struct {
+	Files   tree.Tree
+	Source  ir.Source
+	LeftOut []ir.Omission
+	Entry   *marketplace.Entry // nil unless a marketplace led here
+}
+
+// Resolver resolves the bundles of one build. It is safe for concurrent use.
+type Resolver struct {
+	opts  Options
+	cache cache.Cache
+	disk  *folder.Disk
+	git   git.Store
+	npm   *registry.Client
+
+	// Bundles share fetches, so those run under the resolver's context and not a caller's.
+	ctx        context.Context
+	cancel     context.CancelFunc
+	background sync.WaitGroup
+	slots      chan struct{}
+
+	pins      once.Map[origin, origin]
+	shared    once.Map[origin, volume.Dir]
+	catalogs  once.Map[catalogKey, *market]
+	announced sync.Map
+
+	mu      sync.Mutex // guards closers, and calls of Progress
+	closers []io.Closer
+}
+
+// NewResolver returns a Resolver that has begun to fetch the remote sources of
+// the config's enabled bundles. The caller closes it.
+func NewResolver(ctx context.Context, opts Options) *Resolver {
+	if opts.Config == nil {
+		opts.Config = &config.Config{}
+	}
+	if dir, err := filepath.Abs(opts.ProjectDir); err == nil {
+		opts.ProjectDir = dir
+	}
+	r := &Resolver{opts: opts, cache: cache.Cache{Dir: opts.CacheDir}, slots: make(chan struct{}, maxFetches)}
+	r.ctx, r.cancel = context.WithCancel(ctx)
+	r.disk = folder.NewDisk(r.ctx, r.declaredFolders(), append([]string{opts.CacheDir}, opts.Outputs...))
+	r.git = git.Store{Cache: r.cache, Dir: opts.ProjectDir, Offline: opts.Offline, Fetching: r.announce}
+	r.npm = registry.New(registry.Options{
+		CacheDir: opts.CacheDir, ProjectDir: opts.ProjectDir, Offline: opts.Offline, CheckHost: r.checkHost, Fetching: r.announce,
+	})
+	for _, b := range opts.Config.Bundles {
+		if b.Enabled.Or(true) && !b.Path.Set {
+			r.background.Go(func() { r.locate(b) }) // Resolve reports what goes wrong
+		}
+	}
+	return r
+}
+
+// Close stops the fetches that are under way, and releases the open sources.
+func (r *Resolver) Close() {
+	r.cancel()
+	r.background.Wait()
+	for _, closer := range r.closers {
+		closer.Close()
+	}
+}
+
+// Resolve returns a bundle's files, or nil if there is nothing to parse.
+func (r *Resolver) Resolve(ctx context.Context, b config.Bundle) (*Bundle, diag.List) {
+	if err := ctx.Err(); err != nil {
+		return nil, diag.List{failure(b.Pos, b.Name, err)}
+	}
+	at, diags := r.locate(b)
+	if at == nil {
+		return nil, diags
+	}
+	root, subdir, release, err := r.openFolder(at)
+	if err != nil {
+		return nil, append(diags, failure(at.pos, at.origin.String(), err))
+	}
+	defer release()
+	result, problems := volume.Collect(root, volume.Request{
+		Bundle: b.Name, Subdir: subdir, Pos: at.subdirPos, Include: b.IncludeFiles, Exclude: b.ExcludeFiles,
+	})
+	if diags.Add(problems...); result == nil {
+		return nil, diags
+	}
+	if locked := r.opts.Lock.Bundle(b.Name); locked != nil && at.origin.kind == folderOrigin && !diags.HasErrors() {
+		diags.Add(checkLineEndings(b, result.Files, locked.Digest)...)
+	}
+	return &Bundle{Files: result.Files, Source: at.source, LeftOut: result.LeftOut, Entry: at.entry}, diags
+}
+
+// Fetch makes sure that the cache has sound copies of all that a bundle needs,
+// without reading the bundle. With Offline it only checks.
+func (r *Resolver) Fetch(b config.Bundle) diag.List {
+	_, diags := r.locate(b)
+	return diags
+}
+
+func (r *Resolver) declaredFolders() []string {
+	var folders []string
+	add := func(l config.Location) {
+		if l.Path.Set {
+			folders = append(folders, r.abs(l.Path.Value))
+		}
+	}
+	for _, m := range r.opts.Config.Marketplaces {
+		add(m.Location)
+	}
+	for _, b := range r.opts.Config.Bundles {
+		add(b.Location)
+	}
+	return folders
+}
+
+func (r *Resolver) abs(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(r.opts.ProjectDir, path)
+}
+
+func (r *Resolver) announce(what string) {
+	if _, repeated := r.announced.LoadOrStore(what, true); repeated || r.opts.Progress == nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.opts.Progress("fetching " + text.Line(text.RedactURL(what)))
+}

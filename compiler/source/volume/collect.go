@@ -1,0 +1,225 @@
+package volume
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"path"
+
+	"github.com/bundlec/bundlec/compiler/config"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// eagerBytes is how much of a bundle is read while it is still being listed.
+// The rest waits until the whole is known to be within the limits.
+const eagerBytes = 32 << 20
+
+// ErrChanged is what a Dir returns when an entry is no longer as it was listed.
+var ErrChanged = errors.New("it changed while it was being read")
+
+// Request says which files of a source make a bundle.
+type Request struct {
+	Bundle           string
+	Subdir           string
+	Pos              diag.Pos // where Subdir was declared
+	Include, Exclude config.Words
+}
+
+// Result is a bundle's files, and what was passed over.
+type Result struct {
+	Files   tree.Tree
+	LeftOut []ir.Omission
+}
+
+// Collect reads a bundle from the source at root. The result is nil if there
+// is nothing to parse; with other errors it has the files that could be read.
+func Collect(root Dir, req Request) (*Result, diag.List) {
+	c, err := seekFolder(root, req.Subdir)
+	if err != nil {
+		return nil, diag.List{diag.Errorf(req.Pos, "bad-subdir", "the folder %q cannot be used: %v", req.Subdir, err).
+			WithFix("name a folder inside the source, relative to its root")}
+	}
+	defer c.close()
+	w := &walker{
+		root: root, bundle: req.Bundle, base: c.at().path,
+		filter: filter{newPatterns(req.Include), newPatterns(req.Exclude)},
+	}
+	if w.folder(c.dir(), ".", w.base, ""); w.refused {
+		return nil, w.diags
+	}
+	for _, f := range w.deferred {
+		w.readDeferred(f)
+	}
+	files := tree.New(w.files...)
+	if a, b, found := files.Clash(); found {
+		return nil, append(w.diags, diag.Errorf(w.pos(b), "path-clash", "%q and %q cannot both exist on a file system that ignores case or Unicode form", a, b).
+			WithFix("rename one, or leave it out with exclude_files"))
+	}
+	return &Result{files, w.leftOut}, append(w.diags, w.filter.unused(w.seen, w.unseen)...)
+}
+
+// walker collects one bundle. Its methods take an entry's name, which is its
+// path in the bundle, and its origin, which is its path in the source.
+type walker struct {
+	root   Dir
+	bundle string
+	base   string // the origin of the bundle's root
+	filter filter
+
+	open     []string // the origins of the folders being walked, to notice loops
+	entries  int
+	size     int64
+	refused  bool // a limit was passed
+	files    []tree.File
+	deferred []deferredFile
+	leftOut  []ir.Omission
+	seen     []string
+	unseen   []string
+	diags    diag.List
+}
+
+type deferredFile struct {
+	name string
+	place
+}
+
+func (w *walker) pos(name string) diag.Pos { return diag.Pos{Bundle: w.bundle, File: name} }
+
+// folder walks dir. If inherited is set, the folder is left out for that
+// reason but for what include_files brings back.
+func (w *walker) folder(dir Dir, name, origin, inherited string) {
+	entries, err := dir.List()
+	if err != nil {
+		w.unreadable(name, err)
+		return
+	}
+	if name != "." && isArtifact(dir, entries) {
+		w.omit(name, ownOutput)
+		return
+	}
+	w.open = append(w.open, origin)
+	defer func() { w.open = w.open[:len(w.open)-1] }()
+	for _, e := range entries {
+		if w.refused {
+			return
+		}
+		w.entry(dir, join(name, e.Name), place{join(origin, e.Name), e}, inherited)
+	}
+}
+
+// join is path.Join without the cleaning, which would hide a bad name.
+func join(dir, name string) string {
+	if dir == "." {
+		return name
+	}
+	return dir + "/" + name
+}
+
+func (w *walker) entry(dir Dir, name string, p place, inherited string) {
+	w.seen = append(w.seen, name)
+	reason, search := w.filter.judge(name, p.Entry, inherited)
+	if reason != "" && !search {
+		w.omit(name, reason)
+		return
+	}
+	if err := tree.CheckPath(name); err != nil {
+		w.diags.Add(diag.Errorf(w.pos(path.Dir(name)), "bad-path", "%q cannot be in a bundle: %v", name, err).
+			WithFix("rename it, or leave it out with exclude_files"))
+		return
+	}
+	// Folders count too: a few links can multiply them without adding a file.
+	if w.entries++; w.entries > tree.MaxFiles {
+		w.refuse(name, "the bundle has more than the limit of %d files and folders", tree.MaxFiles)
+		return
+	}
+	switch p.Kind {
+	case Folder:
+		sub, err := dir.Open(p.Name)
+		if err != nil {
+			w.unreadable(name, err)
+			return
+		}
+		defer sub.Close()
+		w.folder(sub, name, p.path, reason)
+	case Link:
+		w.link(dir, name, p)
+	default:
+		w.leaf(dir, name, p)
+	}
+}
+
+func (w *walker) omit(name, reason string) {
+	w.leftOut = append(w.leftOut, ir.Omission{Path: name, Reason: reason})
+	w.unseen = append(w.unseen, name)
+}
+
+func (w *walker) leaf(dir Dir, name string, p place) {
+	switch {
+	case p.Kind == Submodule:
+		w.diags.Add(diag.Errorf(w.pos(name), "git-submodule", "%q is a git submodule, whose files the source does not hold", name).
+			WithFix("leave it out with exclude_files, or clone with --recurse-submodules and declare that folder"))
+	case p.Kind == Special:
+		w.diags.Add(diag.Errorf(w.pos(name), "special-file", "%q is a device, socket or pipe", name).
+			WithFix("remove it, or leave it out with exclude_files"))
+	case p.Size > tree.MaxFileSize:
+		w.refuse(name, "%q is larger than the limit of %d MiB", name, tree.MaxFileSize>>20)
+	case w.size+p.Size > tree.MaxTreeSize:
+		w.refuse(name, "with %q the bundle is larger than the limit of %d MiB", name, tree.MaxTreeSize>>20)
+	case w.size+p.Size > eagerBytes:
+		w.size += p.Size
+		w.deferred = append(w.deferred, deferredFile{name, p})
+	default:
+		w.size += p.Size
+		w.read(dir, name, p.Entry)
+	}
+}
+
+func (w *walker) refuse(name, format string, args ...any) {
+	w.refused = true
+	w.diags.Add(diag.Errorf(w.pos(name), "source-too-large", format, args...).
+		WithFix("leave out what the plugin does not need with exclude_files"))
+}
+
+func (w *walker) readDeferred(f deferredFile) {
+	c, err := seekFolder(w.root, path.Dir(f.path))
+	if err != nil {
+		w.unreadable(f.name, err)
+		return
+	}
+	defer c.close()
+	w.read(c.dir(), f.name, f.Entry)
+}
+
+func (w *walker) read(dir Dir, name string, e Entry) {
+	data, err := dir.Read(e)
+	switch {
+	case err != nil:
+		w.unreadable(name, err)
+	case isLFSPointer(data):
+		w.diags.Add(diag.Errorf(w.pos(name), "git-lfs-pointer", "%q is a Git LFS pointer, not the file that it stands for", name).
+			WithFix("leave it out with exclude_files, or run `git lfs pull` in a clone and declare that folder"))
+	default:
+		w.files = append(w.files, tree.NewFile(name, data, e.Executable))
+	}
+}
+
+func isLFSPointer(data []byte) bool {
+	const maxPointerSize = 1024
+	return len(data) < maxPointerSize && bytes.HasPrefix(data, []byte("version https://git-lfs.github.com/spec/")) &&
+		bytes.Contains(data, []byte("\noid sha256:"))
+}
+
+func (w *walker) unreadable(name string, err error) {
+	if errors.Is(err, ErrChanged) || errors.Is(err, fs.ErrNotExist) {
+		w.diags.Add(diag.Errorf(w.pos(name), "source-changed", "%q changed while it was being read", name).
+			WithFix("build again once nothing is writing to the source"))
+		return
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	w.diags.Add(diag.Errorf(w.pos(name), "unreadable-file", "%q cannot be read: %v", name, err).
+		WithFix("make it readable, or leave it out with exclude_files"))
+}

@@ -1,0 +1,124 @@
+package volume
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/bundlec/bundlec/compiler/config"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// pattern is one glob of include_files or exclude_files.
+type pattern struct {
+	config.Field[string]
+	glob     string
+	segments []string
+	used     bool
+}
+
+type patterns []*pattern
+
+func newPatterns(words config.Words) patterns {
+	var ps patterns
+	for _, word := range words {
+		glob := strings.TrimPrefix(path.Clean(word.Value), "/")
+		ps = append(ps, &pattern{Field: word, glob: glob, segments: strings.Split(glob, "/")})
+	}
+	return ps
+}
+
+// covers reports whether the pattern matches name or a folder above it.
+func (p *pattern) covers(name string) bool {
+	for ; name != "."; name = path.Dir(name) {
+		if doublestar.MatchUnvalidated(p.glob, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// reaches reports whether the pattern could match something below dir.
+func (p *pattern) reaches(dir string) bool {
+	for i, segment := range strings.Split(dir, "/") {
+		if i >= len(p.segments) {
+			return false
+		}
+		if p.segments[i] == "**" {
+			return true
+		}
+		if !doublestar.MatchUnvalidated(p.segments[i], segment) {
+			return false
+		}
+	}
+	return true
+}
+
+// names reports whether the pattern asks for a base name by more than a bare wildcard.
+func (p *pattern) names(base string) bool {
+	return slices.ContainsFunc(p.segments, func(segment string) bool {
+		return strings.Trim(segment, "*") != "" && doublestar.MatchUnvalidated(segment, base)
+	})
+}
+
+// filter applies a bundle's patterns on top of the default rules.
+type filter struct {
+	include, exclude patterns
+}
+
+// judge returns why the entry at name, a path in the bundle, is left out, or "".
+// inherited is the reason of the folder above it, if that is searched only for
+// what include_files brings back. Likewise search says to look into this one.
+func (f filter) judge(name string, e Entry, inherited string) (reason string, search bool) {
+	for _, p := range f.exclude {
+		if p.covers(name) {
+			p.used, reason = true, excluded
+		}
+	}
+	own := defaultReason(e)
+	if reason != "" || own == versionControl || own == ownOutput {
+		return cmp.Or(own, reason), false
+	}
+	for _, p := range f.include {
+		// Bringing back a build folder must not bring the .env inside it.
+		if (own == secrets || own == litter) && !p.names(e.Name) {
+			continue
+		}
+		if p.covers(name) {
+			p.used = true
+			return "", false
+		}
+		search = search || e.Kind == Folder && p.reaches(name)
+	}
+	return cmp.Or(own, inherited), search
+}
+
+// unused reports the patterns that matched nothing. seen has the paths that
+// they were tried on; unseen has the folders that were left out unopened.
+func (f filter) unused(seen, unseen []string) diag.List {
+	var diags diag.List
+	report := func(key string, p *pattern) {
+		fix := diag.Suggest(p.glob, seen)
+		if slices.ContainsFunc(seen, func(name string) bool { return doublestar.MatchUnvalidated("**/"+p.glob, name) }) {
+			fix = fmt.Sprintf("did you mean %q? Patterns start at the bundle's root", "**/"+p.glob)
+		}
+		diags.Add(diag.Errorf(p.Pos, "unmatched-file-pattern", "%s pattern %q matches no file that could be in the bundle", key, p.Value).
+			WithFix("%s", fix))
+	}
+	for _, p := range f.include {
+		if !p.used {
+			report("include_files", p)
+		}
+	}
+	for _, p := range f.exclude {
+		if !p.used && !slices.ContainsFunc(unseen, func(dir string) bool { return tree.Within(p.glob, dir) }) {
+			report("exclude_files", p)
+		}
+	}
+	return diags
+}

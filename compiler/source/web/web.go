@@ -1,0 +1,130 @@
+// Package web downloads over HTTP, within limits and without leaking credentials.
+package web
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"syscall"
+	"time"
+
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+const (
+	maxRedirects = 10
+	attempts     = 3
+	retryDelay   = 250 * time.Millisecond
+	stallTimeout = 2 * time.Minute
+)
+
+// ErrNotFound reports a 404.
+var ErrNotFound = errors.New("the server answered 404 Not Found")
+
+var errStalled = fmt.Errorf("the server sent nothing for %v", stallTimeout)
+
+// Client makes downloads. The zero Client is ready to use.
+type Client struct {
+	Transport http.RoundTripper
+	// CheckHost, if set, can refuse each host before it is contacted, redirects included.
+	CheckHost func(host string) error
+}
+
+// Get writes the body at address to w. Its errors hold no URL.
+func (c Client) Get(ctx context.Context, address string, header http.Header, w io.Writer) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watchdog := time.AfterFunc(stallTimeout, func() { cancel(errStalled) })
+	defer watchdog.Stop()
+
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return errors.New("it is not a valid URL")
+	}
+	maps.Copy(req.Header, header)
+	req.Header.Set("User-Agent", "bundlec")
+	resp, err := c.send(req)
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	defer resp.Body.Close()
+	switch {
+	case resp.StatusCode == http.StatusNotFound:
+		return ErrNotFound
+	case resp.StatusCode != http.StatusOK:
+		return fmt.Errorf("the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+	}
+	size := resp.ContentLength
+	if size <= tree.MaxTreeSize {
+		size, err = io.Copy(watchedWriter{w, watchdog}, io.LimitReader(resp.Body, tree.MaxTreeSize+1))
+	}
+	if size > tree.MaxTreeSize {
+		return fmt.Errorf("it is larger than the limit of %d MiB", tree.MaxTreeSize>>20)
+	}
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+// send makes a request, and repeats it while the server says it is busy or
+// drops the connection.
+func (c Client) send(req *http.Request) (*http.Response, error) {
+	if err := c.checkHost(req); err != nil {
+		return nil, err
+	}
+	client := http.Client{Transport: c.Transport, CheckRedirect: c.checkRedirect}
+	for attempt := 1; ; attempt++ {
+		resp, err := client.Do(req)
+		if urlErr, ok := errors.AsType[*url.Error](err); ok {
+			err = urlErr.Err
+		}
+		dropped := errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET)
+		busy := err == nil && (resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode >= http.StatusInternalServerError)
+		if attempt == attempts || !dropped && !busy {
+			return resp, err
+		}
+		if busy {
+			resp.Body.Close()
+		}
+		select {
+		case <-time.After(time.Duration(attempt) * retryDelay):
+		case <-req.Context().Done():
+			return nil, req.Context().Err()
+		}
+	}
+}
+
+func (c Client) checkRedirect(req *http.Request, via []*http.Request) error {
+	first := via[0].URL
+	switch {
+	case len(via) > maxRedirects:
+		return fmt.Errorf("it redirects more than %d times", maxRedirects)
+	case first.Scheme == "https" && req.URL.Scheme != "https":
+		return errors.New("it redirects to a URL that is not https")
+	case req.URL.Host != first.Host: // net/http would still trust a subdomain or another port
+		req.Header.Del("Authorization")
+	}
+	req.Header.Del("Referer") // it would carry the query
+	return c.checkHost(req)
+}
+
+func (c Client) checkHost(req *http.Request) error {
+	if c.CheckHost == nil {
+		return nil
+	}
+	return c.CheckHost(req.URL.Host)
+}
+
+// watchedWriter puts off the watchdog for as long as data arrives.
+type watchedWriter struct {
+	io.Writer
+	watchdog *time.Timer
+}
+
+func (w watchedWriter) Write(p []byte) (int, error) {
+	w.watchdog.Reset(stallTimeout)
+	return w.Writer.Write(p)
+}
