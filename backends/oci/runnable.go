@@ -139,7 +139,7 @@ func (b imageBuilder) configureGateway(file *v1.ConfigFile) {
 	})
 	file.Config = v1.Config{
 		Entrypoint:   []string{"/" + gatewayFile, "/" + artifactDir, "--expect-digest", b.artifact.Manifest.Digest.String()},
-		Cmd:          []string{"--http", ":" + port},
+		Cmd:          []string{"--http", "0.0.0.0:" + port},
 		ExposedPorts: map[string]struct{}{port + "/tcp": {}},
 		User:         fmt.Sprintf("%d:%d", user, user),
 		WorkingDir:   "/" + workspaceDir,

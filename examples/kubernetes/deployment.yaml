@@ -31,7 +31,14 @@ spec:
         - name: gateway
           # Replace with the line that `bundlec push --base` printed.
           image: registry.example/team/gateway@sha256:0000000000000000000000000000000000000000000000000000000000000000
-          args: ["--http", ":8080"]
+          args:
+            - --http=0.0.0.0:8080
+            - --drain-timeout=60s
+            # Every name by which clients reach it. Add an Ingress's host here.
+            - --allow-host=bundlec-gateway
+            - --allow-host=bundlec-gateway.$(NAMESPACE)
+            - --allow-host=bundlec-gateway.$(NAMESPACE).svc
+            - --allow-host=bundlec-gateway.$(NAMESPACE).svc.cluster.local
           ports:
             - name: http
               containerPort: 8080
@@ -41,6 +48,10 @@ spec:
                 secretKeyRef:
                   name: bundlec-gateway
                   key: token
+            - name: NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
           readinessProbe:
             httpGet:
               path: /readyz
