@@ -52,7 +52,8 @@ type Component struct {
 	Path   string // the file that declares it, relative to the bundle
 	Origin diag.Pos
 	// Owns is the file or folder that exists only for this component and leaves
-	// the artifact with it. It is empty when the declaration shares a file.
+	// the artifact with it. It is empty when the declaration shares a file. One
+	// skill's folder may hold another's.
 	Owns string
 
 	Status Status
@@ -95,9 +96,19 @@ type Document struct {
 	UserOnly     bool     // a model may not invoke it
 	ModelOnly    bool     // it is not offered to users as a command
 
+	// Tools, unless nil, is all that an agent may use, and DeniedTools is what the
+	// document may not. Both spell tools as the bundle does, such as "Bash(git add:*)".
+	Tools, DeniedTools []string
+	ReadOnly           bool // an agent may change nothing
+
+	Always bool     // a rule applies to every request
+	Globs  []string // a rule or skill applies to files that match
+
 	// Frontmatter is every key in file order, after repair, for backends that
 	// write it again.
 	Frontmatter []Setting
+	// Repaired says that the frontmatter is not valid YAML as it stands in the file.
+	Repaired bool
 	// BodyOffset is where the text starts in the file, once text.Decode has read it.
 	BodyOffset int
 	// Placeholders maps each vendor placeholder that occurs in the component's
@@ -146,6 +157,8 @@ type HookHandler struct {
 	Type    string // "command", or another of the dialect's types
 	// Action is what it does: the command line, URL, tool or prompt.
 	Action template.Template
+	// Args, unless nil, makes Action a program to start and not a shell command.
+	Args []template.Template
 	// Raw is the handler's own JSON object, as declared.
 	Raw json.RawMessage
 }

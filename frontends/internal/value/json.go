@@ -88,8 +88,15 @@ func (p *parser) fail(d diag.Diagnostic) {
 }
 
 func (p *parser) invalid(problem, fix string) {
-	// The line may be one that holds a secret, and nothing has told us which those are.
-	p.fail(diag.Errorf(p.here().Pos().WithoutExcerpt(), "invalid-json", "invalid JSON: %s", problem).WithFix("%s", fix))
+	if p.failure != nil {
+		return
+	}
+	pos := p.here().Pos()
+	// In a broken file there is no telling where a key that holds secrets ends.
+	if firstSecret(string(p.data[:p.offset])) >= 0 {
+		pos.Excerpt = maskFrom(pos.Excerpt, strings.Index(pos.Excerpt, `":`)+1)
+	}
+	p.fail(diag.Errorf(pos, "invalid-json", "invalid JSON: %s", problem).WithFix("%s", fix))
 }
 
 func (p *parser) expected(what string) {

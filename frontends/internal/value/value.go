@@ -58,8 +58,12 @@ type Place struct {
 	Line, Column int
 }
 
-// Pos returns the place with its source line.
-func (p Place) Pos() diag.Pos { return p.Source.Line(p.Line, p.Column) }
+// Pos returns the place with its source line, masked if it may hold a secret.
+func (p Place) Pos() diag.Pos {
+	pos := p.Source.Line(p.Line, p.Column)
+	pos.Excerpt = maskFrom(pos.Excerpt, firstSecret(pos.Excerpt))
+	return pos
+}
 
 // Is reports whether v is present and of the given kind.
 func (v *Value) Is(kind Kind) bool { return v != nil && v.Kind == kind }

@@ -1,0 +1,116 @@
+// Package agent reads the vendor-neutral Agent Plugins format, version 1.0.0.
+//
+// Unlike the vendors' formats it has a specification that says what to refuse: a
+// fault in the manifest fails the plugin, and any other drops only its component.
+package agent
+
+import (
+	"bytes"
+	"path"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bundlec/bundlec/frontends/codex"
+	"github.com/bundlec/bundlec/frontends/internal/plugin"
+	"github.com/bundlec/bundlec/frontends/internal/value"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+)
+
+// The format's name and its marker.
+const (
+	Format   ir.Format = "agent"
+	Manifest           = "plugin.json"
+)
+
+const (
+	schemaSite     = "https://agent-plugins.org/schemas/"
+	manifestSchema = schemaSite + "1.0.0/plugin.schema.json"
+	mcpSchema      = schemaSite + "1.0.0/mcp.schema.json"
+
+	maxName        = 64
+	maxDescription = 1024
+)
+
+// Marked reports whether the bundle's plugin.json claims this format. Many other
+// tools use that file name.
+func Marked(r *plugin.Reader) bool {
+	if root, _ := r.JSON(Manifest); root != nil {
+		return strings.HasPrefix(root.Get("$schema").String(), schemaSite)
+	}
+	broken, _ := r.Files.Lookup(Manifest)
+	return bytes.Contains(broken.Data, []byte(schemaSite))
+}
+
+// Read adds the plugin's components, which have fixed places.
+func Read(r *plugin.Reader, d plugin.Declaration) {
+	checkManifest(r, d.Manifest)
+	for _, skill := range r.Skills(r.Defaults("skills"), plugin.OneLevel) {
+		checkSkill(r, skill)
+	}
+	r.NoteDeepSkills("skills")
+	readServers(r)
+	codex.ReadExtension(r, d.Manifest.Get("extensions").Get("com.openai"))
+}
+
+func checkManifest(r *plugin.Reader, manifest *value.Value) {
+	invalid := func(key, want string) {
+		pos := r.Pos(Manifest)
+		if v := manifest.Get(key); v != nil {
+			pos = v.Pos()
+		}
+		r.Diagnostics.Add(diag.Errorf(pos, "invalid-manifest", "in an Agent Plugins manifest, %q must be %s", key, want).
+			WithFix("correct it, or set another format on the bundle"))
+	}
+	if manifest.Get("$schema").String() != manifestSchema {
+		invalid("$schema", manifestSchema)
+	}
+	if name := manifest.Get("name"); !name.Is(value.String) || !validName(name.Text, "-.") {
+		invalid("name", "1 to 64 lower-case letters and digits, with single hyphens or dots between them")
+	}
+	kinds := map[string]value.Kind{
+		"version": value.String, "description": value.String, "homepage": value.String, "repository": value.String,
+		"license": value.String, "author": value.Object, "keywords": value.List,
+	}
+	for _, v := range manifest.Members() {
+		if want, known := kinds[v.Key]; known && v.Kind != want {
+			invalid(v.Key, want.String())
+		}
+		switch v.Key {
+		case "extensions":
+			r.Expect(v, value.Object)
+		case "skills", "commands", "agents", "hooks", "mcpServers":
+			r.Diagnostics.Add(diag.Warnf(v.Pos(), "ignored-field", "%q is ignored: an Agent Plugins manifest declares no components", v.Key).
+				WithFix("keep skills in skills/ and servers in mcp.json"))
+		}
+	}
+}
+
+func validName(name, punctuation string) bool {
+	other := func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9') && !strings.ContainsRune(punctuation, r)
+	}
+	return name != "" && len(name) <= maxName && !strings.ContainsFunc(name, other) &&
+		strings.Trim(name, punctuation) == name && !strings.Contains(name, "--") && !strings.Contains(name, "..")
+}
+
+// checkSkill applies the Agent Skills specification, which this format makes binding.
+func checkSkill(r *plugin.Reader, skill *ir.Component) {
+	file, _ := r.Files.Lookup(skill.Path)
+	f := r.Markdown(file)
+	var need string
+	switch name, length := f.Text("name"), utf8.RuneCountInString(f.Text("description")); {
+	case !validName(name, "-"):
+		need = "a name of 1 to 64 lower-case letters and digits, with single hyphens between them"
+	case name != path.Base(path.Dir(skill.Path)):
+		need = "a name that equals its folder's"
+	case length == 0 || length > maxDescription:
+		need = "a description of 1 to 1024 characters"
+	default:
+		return
+	}
+	if skill.Active() {
+		skill.Diagnostics = nil // they tell how it would have been loaded
+		skill.Reject(diag.Warnf(skill.Origin, "invalid-skill", "the skill is dropped: Agent Plugins requires %s", need).WithFix("correct its frontmatter"))
+	}
+}

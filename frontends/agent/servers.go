@@ -1,0 +1,139 @@
+package agent
+
+import (
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bundlec/bundlec/frontends/internal/plugin"
+	"github.com/bundlec/bundlec/frontends/internal/value"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/template"
+)
+
+const (
+	mcpFile      = "mcp.json"
+	rootVariable = "PLUGIN_ROOT"
+	dataVariable = "PLUGIN_DATA"
+)
+
+func readServers(r *plugin.Reader) {
+	first := len(r.Components)
+	for _, object := range r.Objects(ir.KindMCPServer, r.Defaults(mcpFile)) {
+		schema := object.Get("$schema")
+		// Hosts load a file that forgets its schema; one of another version may mean something else.
+		if schema == nil {
+			r.Diagnostics.Add(diag.Warnf(object.Pos(), "missing-schema", `the file has no "$schema", so strict hosts ignore its servers`).
+				WithFix(`add "$schema": %q`, mcpSchema))
+		}
+		for _, s := range r.Servers(ir.KindMCPServer, []plugin.Source{{Inline: object}}, expand) {
+			readServer(r, s)
+			if schema != nil && schema.String() != mcpSchema {
+				drop(s, schema, `the file's "$schema" to be `+mcpSchema)
+			}
+		}
+	}
+	// In this format a file or server that cannot be read fails nothing else.
+	for _, c := range r.Components[first:] {
+		for i := range c.Diagnostics {
+			c.Diagnostics[i].Severity = diag.Warning
+		}
+	}
+}
+
+func expand(_ *plugin.Server, field, text string) template.Template {
+	return template.Scan(text, func(inner string) (template.Template, bool) {
+		expands := field == "args" || field == "env" || field == "cwd"
+		if inner == dataVariable {
+			return template.Ref(template.Data), expands
+		}
+		return template.Ref(template.Root), expands && inner == rootVariable
+	})
+}
+
+func readServer(r *plugin.Reader, s *plugin.Server) {
+	r.MCP(s, ir.StreamableHTTP)
+	v := s.Value
+	if v.Get("command") != nil && v.Get("url") != nil {
+		return // a contradiction, which is an error in every format
+	}
+	known := []string{"type", "connectionTimeoutMs", "requestTimeoutMs"}
+	switch ir.Transport(v.Get("type").String()) {
+	case ir.Stdio:
+		known = append(known, "command", "args", "env", "cwd")
+		readProcess(r, s)
+	case ir.SSE, ir.StreamableHTTP:
+		known = append(known, "url", "headers")
+		checkRemote(s)
+	default:
+		drop(s, v, `a "type" of stdio, streamable-http or sse`)
+	}
+	for _, member := range v.Items {
+		if !slices.Contains(known, member.Key) {
+			drop(s, member, "that a server of its type has no "+strconv.Quote(member.Key))
+		}
+	}
+}
+
+func readProcess(r *plugin.Reader, s *plugin.Server) {
+	v, mcp := s.Value, s.MCP
+	command := v.Get("command").String()
+	switch clean, inside := value.CleanPath(command); {
+	case !inside && !strings.HasPrefix(command, "/"):
+		r.Paths = append(r.Paths, ir.PathRef{Path: command, Field: "command", Origin: s.FieldPos("command"), Owner: s.Component})
+	case strings.HasPrefix(command, "./"):
+		mcp.Command = template.InBundle(clean)
+	case command == "" || strings.ContainsAny(command, `/\ `):
+		drop(s, v, `a "command" that is a program's name alone, or a path that starts with ./`)
+	}
+
+	cwd := v.Get("cwd")
+	if rest, inData := strings.CutPrefix(cwd.String(), "${"+dataVariable+"}"); inData {
+		if _, inside := value.CleanPath("./" + rest); !inside {
+			drop(s, cwd, `a "cwd" that stays inside `+dataVariable)
+		}
+	}
+	if len(mcp.Cwd) == 0 {
+		mcp.Cwd = template.Ref(template.Root)
+	}
+	if reserved := v.Get("env").Get(rootVariable, dataVariable); reserved != nil {
+		drop(s, reserved, `that "env" leaves `+reserved.Key+" to the host")
+	}
+	s.Export(rootVariable, template.Root)
+	s.Export(dataVariable, template.Data)
+}
+
+func checkRemote(s *plugin.Server) {
+	u, err := url.Parse(s.Value.Get("url").String())
+	switch {
+	case err != nil || *u == url.URL{}:
+		drop(s, s.Value, `a valid "url"`)
+	case u.User != nil || u.Fragment != "":
+		drop(s, s.Value.Get("url"), "a URL with no credentials or fragment")
+	case u.Scheme == "http" && !isLoopback(u.Hostname()):
+		drop(s, s.Value.Get("url"), "https for any host but this machine")
+	}
+	seen := make(map[string]bool)
+	for _, header := range s.Value.Get("headers").Members() {
+		name := strings.ToLower(header.Key)
+		if seen[name] {
+			drop(s, s.Value.Get("headers"), "header names that differ in more than case")
+		}
+		seen[name] = true
+	}
+}
+
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+}
+
+// drop rejects a server for the first rule that it breaks.
+func drop(s *plugin.Server, at *value.Value, need string) {
+	if s.Status != ir.Rejected {
+		s.Reject(diag.Warnf(at.Pos(), "invalid-server", "the server %q is dropped: Agent Plugins requires %s", s.Name, need).WithFix("correct %s", mcpFile))
+	}
+}

@@ -1,0 +1,127 @@
+// Package claude reads Claude Code plugins: with a manifest, without one, or
+// defined by a marketplace entry.
+package claude
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/frontends/internal/plugin"
+	"github.com/bundlec/bundlec/frontends/internal/value"
+	"github.com/bundlec/bundlec/frontends/openclaw"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+)
+
+// The format's name and its marker.
+const (
+	Format   ir.Format = "claude"
+	Manifest           = ".claude-plugin/plugin.json"
+)
+
+// DefaultLayout returns the paths of which any one makes a folder with no
+// manifest a plugin.
+func DefaultLayout() []string {
+	return []string{"skills", plugin.SkillFile, "commands", "agents", "output-styles", "hooks", ".mcp.json", ".lsp.json", "settings.json"}
+}
+
+type reader struct {
+	*plugin.Reader
+	plugin.Declaration
+}
+
+// Read adds the plugin's components. What the manifest and the entry declare
+// adds to the default locations.
+func Read(common *plugin.Reader, declaration plugin.Declaration) {
+	r := reader{common, declaration}
+	r.checkStrict()
+	r.options()
+	r.dependencies()
+	r.TextPlaceholders = r.textPlaceholder
+
+	r.skills()
+	r.commands()
+	markdown := []string{".md"}
+	r.Documents(plugin.Layout{Kind: ir.KindAgent, Extensions: markdown}, r.sources("agents", "agents"))
+	r.Documents(plugin.Layout{Kind: ir.KindOutputStyle, Extensions: markdown}, r.sources("outputStyles", "output-styles"))
+	r.mcpServers()
+	r.lspServers()
+	hooks := r.sources("hooks", "hooks")
+	r.Hooks(hooks, r.expandHook)
+	openclaw.HookPacks(common, hooks)
+	r.settings()
+	r.noteUnsupported()
+}
+
+// declared returns the items that the manifest and then the entry have under a key.
+func (r reader) declared(key string) []*value.Value {
+	return slices.Concat(r.Manifest.Get(key).Each(), r.Entry.Get(key).Each())
+}
+
+func (r reader) sources(key string, defaults ...string) []plugin.Source {
+	return slices.Concat(r.Defaults(defaults...), r.Sources(r.Manifest.Get(key)), r.Sources(r.Entry.Get(key)))
+}
+
+func (r reader) checkStrict() {
+	listed := r.Entry.Get("skills", "commands", "agents", "hooks", "outputStyles", "mcpServers", "lspServers")
+	if strict := r.Entry.Get("strict"); strict.IsFalse() && listed != nil && r.Manifest != nil {
+		r.Diagnostics.Add(diag.Warnf(strict.Pos(), "conflicting-manifests", "the entry claims to be the whole manifest, but the plugin has its own; both are read, though Claude Code refuses this").
+			WithNote(r.Manifest.Pos(), "the plugin's manifest").WithFix(`remove "strict": false from the entry`))
+	}
+}
+
+func (r reader) skills() {
+	if listed := r.Entry.Get("skills"); listed != nil && r.AtRoot {
+		r.Skills(r.Sources(listed), plugin.OneLevel)
+		return
+	}
+	sources, chosen := r.sources("skills", "skills"), len(r.declared("skills")) > 0
+	if len(sources) == 0 && !chosen {
+		sources = r.Defaults(plugin.SkillFile)
+	}
+	r.Skills(sources, plugin.OneLevel)
+	if !chosen {
+		r.NoteDeepSkills("skills")
+	}
+}
+
+func (r reader) dependencies() {
+	for _, v := range r.declared("dependencies") {
+		name, marketplace, _ := strings.Cut(v.String(), "@")
+		if v.Kind == value.Object {
+			name, marketplace = v.Get("name").String(), v.Get("marketplace").String()
+		}
+		if name == "" {
+			r.Diagnostics.Add(diag.Warnf(v.Pos(), "ignored-field", "this dependency names no plugin, and is ignored").
+				WithFix(`write "dependencies" as a list of names, or of objects with a "name"`))
+			continue
+		}
+		r.Dependencies = append(r.Dependencies, ir.Dependency{Name: name, Marketplace: marketplace, Version: v.Get("version").String(), Origin: v.Pos()})
+	}
+}
+
+// noteUnsupported warns of what Claude Code would use and no kind stands for.
+func (r reader) noteUnsupported() {
+	for _, feature := range []struct{ key, location, what string }{
+		{"workflows", "workflows", "Claude's workflows"},
+		{"themes", "themes", "Claude's themes"},
+		{"monitors", "monitors/monitors.json", "Claude's monitors"},
+		{"channels", "", "Claude's channels"},
+		{"", "bin", "putting the plugin's bin/ on the PATH"},
+	} {
+		var fields []*value.Value
+		if feature.key != "" {
+			fields = slices.Concat(r.declared(feature.key), r.Manifest.Get("experimental").Get(feature.key).Each())
+		}
+		for _, field := range fields {
+			if field.Kind == value.String {
+				r.Resolve(field) // the path must stay inside the bundle all the same
+			}
+		}
+		if len(fields) > 0 {
+			r.Diagnostics.Add(plugin.Unsupported(fields[0].Pos(), feature.what))
+		} else if r.Exists(feature.location) {
+			r.Diagnostics.Add(plugin.Unsupported(r.Pos(feature.location), feature.what))
+		}
+	}
+}

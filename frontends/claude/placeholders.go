@@ -1,0 +1,94 @@
+package claude
+
+import (
+	"strings"
+
+	"github.com/bundlec/bundlec/frontends/internal/plugin"
+	"github.com/bundlec/bundlec/frontends/internal/value"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/template"
+)
+
+const optionPrefix = "user_config."
+
+// The variables that Claude Code both expands and exports.
+const (
+	rootVariable    = "CLAUDE_PLUGIN_ROOT"
+	dataVariable    = "CLAUDE_PLUGIN_DATA"
+	projectVariable = "CLAUDE_PROJECT_DIR"
+)
+
+func builtin(inner string) (template.Template, bool) {
+	// They are always set, so a default never applies.
+	switch name, _, _ := strings.Cut(inner, ":-"); name {
+	case rootVariable:
+		return template.Ref(template.Root), true
+	case dataVariable:
+		return template.Ref(template.Data), true
+	case projectVariable:
+		return template.Ref(template.Workspace), true
+	}
+	return nil, false
+}
+
+func exportBuiltins(s *plugin.Server) {
+	s.Export(rootVariable, template.Root)
+	s.Export(dataVariable, template.Data)
+	s.Export(projectVariable, template.Workspace)
+}
+
+func (r reader) options() {
+	for _, declared := range []*value.Value{r.Manifest.Get("userConfig"), r.Entry.Get("userConfig")} {
+		r.Expect(declared, value.Object)
+		for _, v := range declared.Members() {
+			r.declareOption(v)
+		}
+	}
+	for _, channel := range r.declared("channels") {
+		for _, v := range channel.Get("userConfig").Members() {
+			r.declareOption(v)
+		}
+	}
+}
+
+func (r reader) declareOption(v *value.Value) {
+	fallback := v.Get("default")
+	r.DeclareOption(ir.Option{
+		Name: v.Key, Origin: v.Pos(), Required: v.Get("required").IsTrue(), Sensitive: v.Get("sensitive").IsTrue(),
+		Default: template.Scan(strings.Join(fallback.Strings(), ","), builtin), HasDefault: fallback != nil,
+	})
+}
+
+func (r reader) expandServer(s *plugin.Server, field, text string) template.Template {
+	return template.Scan(text, func(inner string) (template.Template, bool) {
+		if t, ok := builtin(inner); ok {
+			return t, true
+		}
+		if name, ok := strings.CutPrefix(inner, optionPrefix); ok {
+			return r.UseOption(s, field, name, "userConfig")
+		}
+		return template.ShellVariable(inner)
+	})
+}
+
+// expandHook leaves other variables to the hook's shell.
+func (r reader) expandHook(text string) template.Template {
+	return template.Scan(text, func(inner string) (template.Template, bool) {
+		if name, ok := strings.CutPrefix(inner, optionPrefix); ok && r.Option(name) != nil {
+			return plugin.OptionRef(name), true
+		}
+		return builtin(inner)
+	})
+}
+
+func (r reader) textPlaceholder(inner, dir string) (template.Template, bool) {
+	if name, ok := strings.CutPrefix(inner, optionPrefix); ok {
+		option := r.Option(name)
+		return plugin.OptionRef(name), option != nil && !option.Sensitive
+	}
+	if inner == "CLAUDE_SKILL_DIR" {
+		return template.InBundle(dir), true
+	}
+	t, ok := builtin(inner)
+	return t, ok && !strings.Contains(inner, ":-") // in text, a default makes it shell code
+}

@@ -1,0 +1,87 @@
+package claude
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bundlec/bundlec/frontends/internal/plugin"
+	"github.com/bundlec/bundlec/frontends/internal/value"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/text"
+)
+
+func (r reader) mcpServers() {
+	sources := r.Defaults(".mcp.json")
+	for _, v := range r.declared("mcpServers") {
+		if archive := v.String(); plugin.HasExtension(archive, ".mcpb", ".dxt") {
+			if !strings.Contains(archive, "://") {
+				r.Resolve(v)
+			}
+			r.Add(r.Declared(ir.KindMCPServer, plugin.Stem(text.RedactURL(archive)), v)).Reject(plugin.Unsupported(v.Pos(), "servers packed as MCPB archives"))
+			continue
+		}
+		sources = slices.Concat(sources, r.Sources(v))
+	}
+	for _, s := range r.Servers(ir.KindMCPServer, sources, r.expandServer) {
+		r.MCP(s, ir.SSE)
+		s.Login(s.Value.Get("oauth"))
+		exportBuiltins(s)
+		callTimeout(s)
+		if helper := s.Value.Get("headersHelper"); helper != nil {
+			s.Diagnostics.Add(plugin.HeaderHelper(helper, s.Name))
+		}
+		if url := s.Value.Get("url"); url.Is(value.String) && url.Text == "" && len(s.MCP.Command) == 0 {
+			s.Exclude("its URL is empty, which means not configured yet")
+		}
+	}
+}
+
+func callTimeout(s *plugin.Server) {
+	v := s.Value.Get("timeout")
+	if n, _ := v.Float(); n > 0 && n < 1000 {
+		s.Diagnostics.Add(diag.Warnf(v.Pos(), "ignored-field", `"timeout" is ignored below 1000, as in Claude Code`).WithFix("give it in milliseconds"))
+	} else if s.MCP.RequestTimeout == 0 {
+		s.Timeout(&s.MCP.RequestTimeout, "request_timeout_ms", v, time.Millisecond)
+	}
+}
+
+func (r reader) lspServers() {
+	for _, s := range r.Servers(ir.KindLSPServer, r.sources("lspServers", ".lsp.json"), r.expandServer) {
+		r.Process(s)
+		exportBuiltins(s)
+		v, lsp := s.Value, s.LSP
+		lsp.InitializationOptions, lsp.Settings = v.Get("initializationOptions").JSON(), v.Get("settings").JSON()
+		lsp.WorkspaceFolder = s.Template("workspace_folder", v.Get("workspaceFolder"))
+		s.Timeout(&lsp.ConnectTimeout, "connection_timeout_ms", v.Get("startupTimeout"), time.Millisecond)
+		s.Timeout(&lsp.ShutdownTimeout, "shutdown_timeout_ms", v.Get("shutdownTimeout"), time.Millisecond)
+		if limit := v.Get("maxRestarts"); limit != nil {
+			n, ok := plugin.Integer(limit)
+			if lsp.MaxRestarts = &n; !ok {
+				s.Invalid(limit, "a whole number that is not negative")
+			}
+		}
+		if v.Get("restartOnCrash").IsFalse() {
+			lsp.MaxRestarts = new(0)
+		}
+		languages(s)
+	}
+}
+
+func languages(s *plugin.Server) {
+	v := s.Value.Get("extensionToLanguage")
+	if len(v.Members()) == 0 {
+		s.Diagnostics.Add(diag.Warnf(s.Origin, "missing-languages", "the language server %q does not say which files it serves", s.Name).
+			WithFix(`add a map such as "extensionToLanguage": {".go": "go"}`))
+		return
+	}
+	s.LSP.Fields["languages"] = v.Pos()
+	s.LSP.Languages = make(map[string]string, len(v.Items))
+	for _, language := range v.Items {
+		if language.String() == "" {
+			s.Invalid(language, "a language id")
+		}
+		s.LSP.Languages["."+strings.TrimPrefix(language.Key, ".")] = language.String()
+	}
+}

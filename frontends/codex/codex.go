@@ -1,0 +1,130 @@
+// Package codex reads Codex plugins.
+package codex
+
+import (
+	"bytes"
+	"path"
+	"strings"
+
+	"github.com/bundlec/bundlec/frontends/internal/frontmatter"
+	"github.com/bundlec/bundlec/frontends/internal/plugin"
+	"github.com/bundlec/bundlec/frontends/internal/value"
+	"github.com/bundlec/bundlec/frontends/openclaw"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/text"
+)
+
+// The format's name and its marker.
+const (
+	Format   ir.Format = "codex"
+	Manifest           = ".codex-plugin/plugin.json"
+)
+
+// Read adds the plugin's components. What the manifest declares replaces the
+// default location.
+func Read(r *plugin.Reader, d plugin.Declaration) {
+	manifest := d.Manifest
+	for _, skill := range r.Skills(sources(r, manifest.Get("skills"), "skills"), plugin.InsideSkills) {
+		readPolicy(r, skill)
+	}
+	r.Documents(plugin.Layout{Kind: ir.KindCommand, Extensions: []string{".md"}, NamedByFile: true}, sources(r, manifest.Get("commands"), "commands"))
+	for _, s := range r.Servers(ir.KindMCPServer, sources(r, manifest.Get("mcpServers"), ".mcp.json"), literal) {
+		readServer(r, s)
+	}
+	hooks := sources(r, manifest.Get("hooks"), "hooks")
+	readHooks(r, hooks)
+	openclaw.HookPacks(r, hooks)
+	readApps(r, sources(r, manifest.Get("apps"), ".app.json"))
+	noteStrays(r, manifest)
+}
+
+// ReadExtension adds what Codex's section of an Agent Plugins manifest declares.
+func ReadExtension(r *plugin.Reader, extension *value.Value) {
+	readHooks(r, r.Sources(extension.Get("hooks")))
+	readApps(r, r.Sources(extension.Get("apps")))
+}
+
+// sources applies Codex's rule that a path without "./" leaves the default in
+// force. We read that path as well, since its author meant it.
+func sources(r *plugin.Reader, field *value.Value, fallback string) []plugin.Source {
+	if field == nil {
+		return r.Defaults(fallback)
+	}
+	declared := r.Sources(field)
+	for _, source := range declared {
+		if written := source.Field.String(); source.Inline == nil && !strings.HasPrefix(written, "./") && source.Path != fallback {
+			r.Diagnostics.Add(diag.Warnf(source.Field.Pos(), "loose-path", "Codex ignores a path that does not start with ./, so both %q and the default are read", written).
+				WithFix("write %q", "./"+source.Path))
+			return append(r.Defaults(fallback), declared...)
+		}
+	}
+	return declared
+}
+
+// readPolicy finds out whether a skill is for users alone, which Codex keeps in
+// a file beside it. Most of those files hold only display data, and are not parsed.
+func readPolicy(r *plugin.Reader, skill *ir.Component) {
+	const key = "allow_implicit_invocation"
+	file, _ := r.Files.Lookup(path.Join(path.Dir(skill.Path), "agents/openai.yaml"))
+	if !bytes.Contains(text.Decode(file.Data), []byte(key)) {
+		return
+	}
+	f := frontmatter.ParseYAML(r.Bundle, file.Path, file.Data)
+	plugin.Report(skill, f.Problems...)
+	if f.Fields.Get("policy").Get(key).IsFalse() {
+		skill.Document.UserOnly = true
+	}
+}
+
+func readHooks(r *plugin.Reader, sources []plugin.Source) {
+	for _, c := range r.Hooks(sources, expandHook) {
+		c.Hooks.Dialect = Format
+	}
+}
+
+// expandHook translates the variables that Codex gives a hook's shell.
+func expandHook(command string) template.Template {
+	return template.Scan(command, func(inner string) (template.Template, bool) {
+		switch strings.TrimPrefix(inner, "CLAUDE_") {
+		case "PLUGIN_ROOT":
+			return template.Ref(template.Root), true
+		case "PLUGIN_DATA":
+			return template.Ref(template.Data), true
+		}
+		return nil, false
+	})
+}
+
+func readApps(r *plugin.Reader, sources []plugin.Source) {
+	for _, object := range r.Objects(ir.KindApp, sources) {
+		apps := object.Get("apps")
+		if apps == nil {
+			apps = object
+		}
+		r.Expect(apps, value.Object)
+		for _, app := range apps.Members() {
+			r.Add(r.Declared(ir.KindApp, app.Key, app))
+		}
+	}
+}
+
+// noteStrays warns of files that authors bring along from other formats.
+func noteStrays(r *plugin.Reader, manifest *value.Value) {
+	if manifest.Get("hooks") == nil && r.Files.Has("hooks.json") {
+		r.Strays.Add(diag.Warnf(r.Pos("hooks.json"), "unread-file", "these hooks are not loaded: Codex looks for hooks/hooks.json").
+			WithFix(`move the file there, or add "hooks": "./hooks.json" to the manifest`))
+	}
+	for _, file := range r.Files.Under("agents") {
+		if plugin.HasExtension(file.Path, ".md") {
+			r.Strays.Add(diag.Warnf(r.Pos(file.Path), "unread-file", "this agent and any others in agents/ are not loaded: Codex plugins have no agents").
+				WithFix(`set format = "claude" on the bundle to take them`))
+			break
+		}
+	}
+	if r.Files.Has(".lsp.json") {
+		r.Strays.Add(diag.Warnf(r.Pos(".lsp.json"), "unread-file", "these language servers are not loaded: Codex plugins have none").
+			WithFix(`set format = "claude" on the bundle to take them`))
+	}
+}

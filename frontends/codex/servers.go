@@ -1,0 +1,96 @@
+package codex
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bundlec/bundlec/frontends/internal/plugin"
+	"github.com/bundlec/bundlec/frontends/internal/value"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/template"
+)
+
+// literal is the format's expander: Codex expands nothing in a server. An
+// argument with spaces is taken to be a script, whose shell does its own expanding.
+func literal(s *plugin.Server, field, text string) template.Template {
+	script := field == "args" && strings.Contains(text, " ")
+	warned := slices.ContainsFunc(s.Diagnostics, func(d diag.Diagnostic) bool { return d.Code == "unexpanded-placeholder" })
+	if names := template.Names(template.Env, template.Scan(text, template.ShellVariable)); len(names) > 0 && !script && !warned {
+		s.Diagnostics.Add(diag.Warnf(s.FieldPos(field), "unexpanded-placeholder", "${%s} stays as it is written, because Codex expands nothing in a server", names[0]).
+			WithFix(`use "cwd": "." with relative paths, env_vars or bearer_token_env_var, or override the field in an mcp_server %q block`, s.Name))
+	}
+	return template.Literal(text)
+}
+
+func readServer(r *plugin.Reader, s *plugin.Server) {
+	r.MCP(s, ir.StreamableHTTP)
+	v, mcp := s.Value, s.MCP
+	readHeaders(s)
+	for _, variable := range v.Get("env_vars").Each() {
+		if name := variable.Get("name"); name != nil {
+			variable = name
+		}
+		mcp.Fields["pass_env"] = variable.Pos()
+		mcp.PassEnv = append(mcp.PassEnv, variableName(s, variable))
+	}
+
+	if mcp.ConnectTimeout == 0 {
+		s.Timeout(&mcp.ConnectTimeout, "connection_timeout_ms", v.Get("startup_timeout_ms"), time.Millisecond)
+		s.Timeout(&mcp.ConnectTimeout, "connection_timeout_ms", v.Get("startup_timeout_sec"), time.Second)
+	}
+	if mcp.RequestTimeout == 0 {
+		s.Timeout(&mcp.RequestTimeout, "request_timeout_ms", v.Get("tool_timeout_sec"), time.Second)
+	}
+	if only := v.Get("enabled_tools"); only != nil {
+		mcp.OnlyTools = append([]string{}, s.Strings("enabled_tools", only)...) // empty, it allows none
+	}
+	mcp.HiddenTools = s.Strings("disabled_tools", v.Get("disabled_tools"))
+
+	s.Login(v.Get("oauth"))
+	if scopes := v.Get("scopes"); scopes != nil {
+		s.OAuth(scopes).Scopes = scopes.Strings()
+	}
+	if resource := v.Get("oauth_resource"); resource != nil {
+		s.OAuth(resource).Resource = resource.String()
+	}
+}
+
+func readHeaders(s *plugin.Server) {
+	v, headers := s.Value, &s.MCP.Headers
+	for name, literal := range s.Map("headers", v.Get("http_headers")) {
+		plugin.Put(headers, name, literal)
+	}
+	if fromEnv := v.Get("env_http_headers"); fromEnv != nil && fromEnv.Kind != value.Object {
+		s.Invalid(fromEnv, "an object that maps headers to variables")
+	}
+	for _, header := range v.Get("env_http_headers").Members() {
+		// Codex leaves the header out if the variable is unset, as we do an empty one.
+		plugin.Put(headers, header.Key, template.Template{{Kind: template.Env, Value: variableName(s, header), HasDefault: true}})
+		s.MCP.Fields["headers"] = header.Pos()
+	}
+	if token := v.Get("bearer_token_env_var"); token != nil {
+		maps.DeleteFunc(*headers, func(name string, _ template.Template) bool { return strings.EqualFold(name, "Authorization") })
+		plugin.Put(headers, "Authorization", template.Join(template.Literal("Bearer "), template.EnvRef(variableName(s, token))))
+		s.MCP.Fields["headers"] = token.Pos()
+	}
+	if token := v.Get("bearer_token"); token != nil {
+		s.Reject(diag.Errorf(token.Pos(), "literal-token", "a token may not be written into the declaration").
+			WithFix(`name the variable that holds it in "bearer_token_env_var"`))
+	}
+	if helper := v.Get("http_headers_helper"); helper != nil {
+		s.Diagnostics.Add(plugin.HeaderHelper(helper, s.Name))
+	}
+}
+
+func variableName(s *plugin.Server, v *value.Value) string {
+	if !template.IsVariableName(v.String()) {
+		// People put the credential itself here, so the line is not shown.
+		s.Reject(diag.Errorf(v.Pos().WithoutExcerpt(), "invalid-field", "%q must name an environment variable", v.Key).
+			WithFix("write the name alone, such as API_TOKEN, or exclude %q", s.ID()))
+		return ""
+	}
+	return v.Text
+}

@@ -1,0 +1,117 @@
+// Package cursor reads Cursor plugins.
+package cursor
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/bundlec/bundlec/frontends/claude"
+	"github.com/bundlec/bundlec/frontends/internal/plugin"
+	"github.com/bundlec/bundlec/frontends/internal/value"
+	"github.com/bundlec/bundlec/frontends/openclaw"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/template"
+)
+
+// The format's name and its marker.
+const (
+	Format   ir.Format = "cursor"
+	Manifest           = ".cursor-plugin/plugin.json"
+)
+
+// DefaultLayout returns the paths of which any one makes a folder with no
+// manifest a plugin.
+func DefaultLayout() []string {
+	return []string{".cursor/skills", ".cursor/commands", ".cursor/agents", ".cursor/rules", ".cursor/hooks.json"}
+}
+
+type reader struct {
+	*plugin.Reader
+	plugin.Declaration
+}
+
+// Read adds the plugin's components. What the manifest declares, or failing
+// that the entry, replaces the default locations.
+func Read(common *plugin.Reader, declaration plugin.Declaration) {
+	r := reader{common, declaration}
+	r.variables()
+	r.TextPlaceholders = func(inner, _ string) (template.Template, bool) { return root(inner) }
+
+	skills := r.sources("skills", "skills", ".cursor/skills")
+	if len(skills) == 0 && r.field("skills") == nil {
+		skills = r.Defaults(plugin.SkillFile)
+	}
+	r.Skills(skills, plugin.AnyLevel)
+	markdown := []string{".md", ".mdc", ".markdown"}
+	r.Documents(plugin.Layout{Kind: ir.KindCommand, Extensions: append(markdown, ".txt")}, r.sources("commands", "commands", ".cursor/commands"))
+	r.Documents(plugin.Layout{Kind: ir.KindAgent, Extensions: markdown}, r.sources("agents", "agents", ".cursor/agents"))
+	r.Documents(plugin.Layout{Kind: ir.KindRule, Extensions: markdown, NamedByFile: true}, r.sources("rules", "rules", ".cursor/rules"))
+	r.mcpServers()
+	r.hooks()
+}
+
+func (r reader) field(key string) *value.Value { return cmp.Or(r.Manifest.Get(key), r.Entry.Get(key)) }
+
+func (r reader) sources(key string, defaults ...string) []plugin.Source {
+	field := r.field(key)
+	if field == nil {
+		return r.Defaults(defaults...)
+	}
+	var sources []plugin.Source
+	for _, item := range field.Each() {
+		if matches := r.glob(item); len(matches) > 0 {
+			sources = append(sources, matches...)
+		} else {
+			sources = append(sources, r.Sources(item)...)
+		}
+	}
+	return sources
+}
+
+// glob returns the files and folders that a pattern matches. A match may be of
+// no use, as a README among skills is, so none has a Field to be blamed.
+func (r reader) glob(v *value.Value) []plugin.Source {
+	pattern, inside := value.CleanPath(v.String())
+	// Alternatives in braces multiply, so a pattern may have only a few.
+	if !inside || !strings.ContainsAny(pattern, "*?[{") || strings.Count(pattern, "{") > 3 || r.Exists(pattern) {
+		return nil
+	}
+	var matches []plugin.Source
+	seen := make(map[string]bool)
+	for _, file := range r.Files {
+		for p := file.Path; p != "." && !seen[p]; p = path.Dir(p) {
+			seen[p] = true
+			notASkill := v.Key == "skills" && p == file.Path && path.Base(p) != plugin.SkillFile
+			if !notASkill && doublestar.MatchUnvalidated(pattern, p) {
+				matches = append(matches, plugin.Source{Path: p})
+			}
+		}
+	}
+	return matches
+}
+
+func (r reader) hooks() {
+	sources := r.sources("hooks", "hooks", ".cursor/hooks.json")
+	openclaw.HookPacks(r.Reader, sources)
+	for _, c := range r.Hooks(sources, expandHook) {
+		// The default file is Claude's too, whose events start with a capital.
+		if event := c.Hooks.Handlers[0].Event; event != "" && 'A' <= event[0] && event[0] <= 'Z' {
+			c.Hooks.Dialect = claude.Format
+		}
+	}
+}
+
+// expandHook also anchors a relative command, which Cursor runs from the plugin's folder.
+func expandHook(command string) template.Template {
+	if strings.HasPrefix(command, "./") || strings.HasPrefix(command, "../") {
+		return template.Join(template.InBundle(""), template.Scan(strings.TrimPrefix(command, "./"), root))
+	}
+	return template.Scan(command, root)
+}
+
+func root(inner string) (template.Template, bool) {
+	return template.Ref(template.Root), inner == "CURSOR_PLUGIN_ROOT" || inner == "CLAUDE_PLUGIN_ROOT"
+}

@@ -1,0 +1,83 @@
+package cursor
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/frontends/internal/plugin"
+	"github.com/bundlec/bundlec/frontends/internal/value"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/template"
+)
+
+// variables reads the JSON Schema in which a plugin asks for values.
+func (r reader) variables() {
+	schema := r.field("variables")
+	r.Expect(schema, value.Object)
+	required := schema.Get("required").Strings()
+	for _, v := range schema.Get("properties").Members() {
+		fallback := v.Get("default")
+		r.DeclareOption(ir.Option{
+			Name: v.Key, Origin: v.Pos(), Required: slices.Contains(required, v.Key),
+			Sensitive: v.Get("writeOnly").IsTrue() || v.Get("format").String() == "password",
+			Default:   template.Literal(strings.Join(fallback.Strings(), ",")), HasDefault: fallback != nil,
+		})
+	}
+}
+
+func (r reader) mcpServers() {
+	// Cursor's own file comes last, to win over the one that other hosts share.
+	for _, s := range r.Servers(ir.KindMCPServer, r.sources("mcpServers", ".mcp.json", "mcp.json"), r.expandServer) {
+		r.MCP(s, ir.StreamableHTTP)
+		s.Login(s.Value.Get("auth"))
+		splitCommand(s)
+		if file := s.Value.Get("envFile"); file != nil {
+			s.Diagnostics.Add(plugin.Unsupported(file.Pos(), `reading variables from a file, so "envFile" is ignored`).
+				WithFix("list them as pass_env in an mcp_server %q block of the bundle", s.Name))
+		}
+	}
+}
+
+// splitCommand accepts a whole command line such as "npx -y server", as Cursor does.
+func splitCommand(s *plugin.Server) {
+	line := s.Value.Get("command").String()
+	words := strings.Fields(line)
+	if len(words) < 2 || strings.ContainsAny(words[0], `/\$`) || strings.ContainsAny(line, `"'`) {
+		return
+	}
+	var args []template.Template
+	for _, word := range words[1:] {
+		args = append(args, s.Expand("args", word))
+	}
+	s.MCP.Command, s.MCP.Args = template.Literal(words[0]), append(args, s.MCP.Args...)
+}
+
+func (r reader) expandServer(s *plugin.Server, field, text string) template.Template {
+	return template.Scan(text, func(inner string) (template.Template, bool) {
+		if t, ok := root(inner); ok {
+			return t, true
+		}
+		if variable, ok := strings.CutPrefix(inner, "env:"); ok {
+			return template.ShellVariable(variable)
+		}
+		switch inner {
+		case "workspaceFolder":
+			return template.Ref(template.Workspace), true
+		case "userHome":
+			return template.Ref(template.Home), true
+		case "pathSeparator", "/":
+			return template.Literal("/"), true
+		}
+		name, fallback, hasDefault := strings.Cut(inner, ":-")
+		if r.Option(name) == nil && field == "args" && strings.Contains(text, " ") {
+			return nil, false // a script's own variable
+		}
+		if hasDefault && template.IsVariableName(name) {
+			r.DeclareOption(ir.Option{Name: name, Origin: s.FieldPos(field), Default: template.Literal(fallback), HasDefault: true})
+			if option := r.Option(name); !option.HasDefault {
+				option.Default, option.HasDefault = template.Literal(fallback), true
+			}
+		}
+		return r.UseOption(s, field, name, "variables")
+	})
+}

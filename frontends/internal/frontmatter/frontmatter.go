@@ -1,0 +1,118 @@
+// Package frontmatter reads the YAML at the top of a Markdown file as leniently
+// as the hosts do. It never changes the file.
+package frontmatter
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/bundlec/bundlec/frontends/internal/value"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/text"
+)
+
+// MaxSize is the size of the largest YAML that is parsed.
+const MaxSize = 256 << 10
+
+// File is a Markdown file, split and parsed.
+type File struct {
+	// Fields is an object, which is empty if the file has no frontmatter.
+	Fields *value.Value
+	// Body is what follows, and starts at BodyOffset of the decoded file.
+	Body       []byte
+	BodyOffset int
+	// Repaired says that a strict reader would not find these fields.
+	Repaired bool
+	// Problems holds an error only for input past a limit.
+	Problems diag.List
+
+	data   []byte
+	source *diag.Source
+}
+
+// Parse reads a Markdown file of a bundle.
+func Parse(bundle, name string, data []byte) *File {
+	f := newFile(bundle, name, data)
+	opening := len(f.data) - len(bytes.TrimLeft(f.data, " \t\r\n"))
+	first, _, _ := bytes.Cut(f.data[opening:], []byte("\n"))
+	if !isFence(first) {
+		return f
+	}
+	start := min(opening+len(first)+1, len(f.data))
+	end := start
+	for line := range bytes.Lines(f.data[start:]) {
+		if isFence(line) {
+			f.read(f.data[start:end], bytes.Count(f.data[:start], []byte("\n"))+1)
+			f.Problems.Add(value.CheckUTF8(f.source, f.data[:end])...)
+			f.Repaired = f.Repaired || opening > 0
+			f.BodyOffset = end + len(line)
+			f.Body = f.data[f.BodyOffset:]
+			return f
+		}
+		end += len(line)
+	}
+	f.Problems.Add(diag.Warnf(f.source.Offset(opening), "invalid-frontmatter", "the frontmatter never ends, so it is read as text").
+		WithFix("close it with a line of ---"))
+	return f
+}
+
+// ParseYAML reads a file that is YAML throughout.
+func ParseYAML(bundle, name string, data []byte) *File {
+	f := newFile(bundle, name, data)
+	f.read(f.data, 1)
+	return f
+}
+
+func newFile(bundle, name string, data []byte) *File {
+	data = text.Decode(data)
+	source := diag.NewSource(bundle, name, data)
+	fields := &value.Value{Kind: value.Object, Place: value.Place{Source: source, Line: 1, Column: 1}}
+	return &File{Fields: fields, Body: data, data: data, source: source}
+}
+
+func isFence(line []byte) bool { return string(bytes.TrimRight(line, " \t\r\n")) == "---" }
+
+func (f *File) read(yaml []byte, firstLine int) {
+	if len(yaml) > MaxSize {
+		f.Problems.Add(diag.Errorf(f.Fields.Pos(), "frontmatter-too-large", "the frontmatter is larger than the limit of %d KiB", MaxSize>>10).
+			WithFix("move the bulk of it below the closing ---"))
+		return
+	}
+	p := parser{file: f, budget: maxExpansion}
+	members := p.mapping(block{text: string(yaml), line: firstLine}, 0)
+	if p.failure != nil {
+		f.Problems = diag.List{*p.failure}
+		return
+	}
+	f.Fields.Items = members
+}
+
+// Text returns a field that is meant as text, even if YAML makes something else
+// of it, as it does of "argument-hint: [file]".
+func (f *File) Text(key string) string {
+	v := f.Fields.Get(key)
+	if v == nil || v.IsScalar() {
+		return strings.TrimSpace(v.String())
+	}
+	line := f.data
+	for range v.Line - 1 {
+		_, line, _ = bytes.Cut(line, []byte("\n"))
+	}
+	line, _, _ = bytes.Cut(line, []byte("\n"))
+	if _, written, _ := bytes.Cut(line, []byte(":")); len(bytes.TrimSpace(written)) > 1 {
+		return string(bytes.ToValidUTF8(bytes.TrimSpace(written), []byte("\uFFFD")))
+	}
+	return flatten(v)
+}
+
+// flatten returns the words of a value that was written as several indented lines.
+func flatten(v *value.Value) string {
+	words := []string{v.String()}
+	for _, item := range v.Items {
+		if v.Kind == value.Object {
+			words = append(words, item.Key+":")
+		}
+		words = append(words, flatten(item))
+	}
+	return strings.TrimSpace(strings.Join(words, " "))
+}

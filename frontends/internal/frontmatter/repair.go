@@ -1,0 +1,129 @@
+package frontmatter
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/bundlec/bundlec/frontends/internal/value"
+	"github.com/bundlec/bundlec/ir/diag"
+)
+
+// maxRepairDepth is how far down repair looks for keys. Each level parses its
+// lines again, and no field that we use lies deeper.
+const maxRepairDepth = 4
+
+// maxWarnings keeps one bad file from flooding the report.
+const maxWarnings = 5
+
+// mapping returns the members of a block. If the block is not valid YAML, each
+// key is read on its own, so that one loose value spoils no other.
+func (p *parser) mapping(b block, depth int) []*value.Value {
+	b.text = strings.ToValidUTF8(b.text, "\uFFFD")
+	members, ok := p.strict(b, depth)
+	if ok {
+		return members
+	}
+	p.file.Repaired, members = true, nil
+	for _, entry := range splitEntries(b) {
+		if p.failure != nil {
+			break
+		}
+		if valid, ok := p.strict(entry, depth); ok {
+			members = append(members, valid...)
+		} else if repaired := p.repair(entry, depth); repaired != nil {
+			members = append(members, repaired)
+		}
+	}
+	return p.distinct(members)
+}
+
+// splitEntries cuts a block before each key that is indented no further than
+// the first.
+func splitEntries(b block) []block {
+	var entries []block
+	current, start, offset, number, margin := b.line, 0, 0, b.line, len(b.text)
+	for line := range strings.Lines(b.text) {
+		if _, _, isKey := cutKey(line); isKey && indentation(line) <= margin {
+			if offset > start {
+				entries = append(entries, block{b.text[start:offset], current})
+			}
+			current, start, margin = number, offset, indentation(line)
+		}
+		offset += len(line)
+		number++
+	}
+	return append(entries, block{b.text[start:], current})
+}
+
+// repair reads one key that is not valid YAML as its author meant it: as nested
+// keys, a list, or else text.
+func (p *parser) repair(entry block, depth int) *value.Value {
+	first, rest, _ := strings.Cut(entry.text, "\n")
+	place := p.place(entry.line, indentation(first)+1)
+	key, inline, isKey := cutKey(first)
+	if !isKey {
+		p.warn(diag.Warnf(place.Pos(), "invalid-frontmatter", "this part of the frontmatter is not YAML, and is ignored").
+			WithFix("write each line as key: value"))
+		return nil
+	}
+	v := &value.Value{Key: key, Place: place}
+	_, _, nested := cutKey(strings.TrimSpace(rest))
+	switch {
+	case inline == "" && nested && depth < maxRepairDepth:
+		v.Kind, v.Items = value.Object, p.mapping(block{rest, entry.line + 1}, depth+1)
+		return v
+	case inline == "" && strings.HasPrefix(strings.TrimSpace(rest), "- "):
+		v.Kind = value.List
+		for _, line := range contentLines(rest) {
+			v.Items = append(v.Items, &value.Value{Kind: value.String, Key: key, Text: unquote(strings.TrimPrefix(line, "- ")), Place: place})
+		}
+	default:
+		if len(inline) <= 2 && strings.Trim(inline, "|>+-") == "" {
+			inline = "" // it only announced the lines below
+		}
+		v.Kind, v.Text = value.String, unquote(strings.TrimSpace(inline+" "+strings.Join(contentLines(rest), " ")))
+	}
+	// The vendors' own manuals write these two without quotes.
+	if key != "argument-hint" && key != "globs" {
+		p.warn(diag.Warnf(place.Pos(), "loose-frontmatter", "the value of %q is not valid YAML, and is read as plain text", key).
+			WithFix("put it in double quotes, so that every host reads the same"))
+	}
+	return v
+}
+
+func (p *parser) warn(d diag.Diagnostic) {
+	if len(p.file.Problems) < maxWarnings {
+		p.file.Problems.Add(d)
+	}
+}
+
+// cutKey splits a line of the form "key: value", in which the space may be missing.
+func cutKey(line string) (key, inline string, ok bool) {
+	key, inline, ok = strings.Cut(line, ":")
+	key = unquote(strings.TrimSpace(key))
+	notInKey := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.", r)
+	}
+	ok = ok && key != "" && !strings.ContainsFunc(key, notInKey) && !strings.HasPrefix(inline, "//")
+	return key, strings.TrimSpace(inline), ok
+}
+
+func indentation(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+
+// contentLines returns the trimmed lines that are neither blank nor comments.
+func contentLines(text string) []string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		if trimmed := strings.TrimSpace(line); trimmed != "" && line[0] != '#' {
+			lines = append(lines, trimmed)
+		}
+	}
+	return lines
+}
+
+func unquote(s string) string {
+	if len(s) >= 2 && (s[0] == '"' || s[0] == '\'') && s[len(s)-1] == s[0] {
+		return s[1 : len(s)-1]
+	}
+	return s
+}

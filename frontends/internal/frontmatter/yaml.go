@@ -1,0 +1,130 @@
+package frontmatter
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/bundlec/bundlec/frontends/internal/value"
+	"github.com/bundlec/bundlec/ir/diag"
+)
+
+// maxExpansion bounds the size of frontmatter once its aliases are followed,
+// counting a value as its length plus one.
+const maxExpansion = 2 * MaxSize
+
+// block is whole lines of the file, with the number of the first.
+type block struct {
+	text string
+	line int
+}
+
+type parser struct {
+	file    *File
+	budget  int
+	failure *diag.Diagnostic // a limit that was passed
+}
+
+func (p *parser) fail(d diag.Diagnostic) {
+	if p.failure == nil {
+		p.failure = &d
+	}
+}
+
+func (p *parser) place(line, column int) value.Place {
+	return value.Place{Source: p.file.source, Line: line, Column: column}
+}
+
+// strict returns the members of a block that is a valid YAML mapping.
+func (p *parser) strict(b block, depth int) (members []*value.Value, ok bool) {
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(b.text), &document); err != nil {
+		if e, ok := errors.AsType[*yaml.LoadError](err); ok && strings.Contains(e.Message, "max depth") {
+			p.fail(value.TooDeep(p.place(b.line, 1).Pos()))
+		}
+		return nil, false
+	}
+	if len(document.Content) == 0 {
+		return nil, true // blank lines and comments
+	}
+	root := &value.Value{Place: p.place(b.line, 1)}
+	p.convert(root, document.Content[0], b.line-1, depth)
+	return root.Items, root.Kind == value.Object
+}
+
+// convert fills v from a node whose line numbers are short by skipped.
+func (p *parser) convert(v *value.Value, node *yaml.Node, skipped, depth int) {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	if p.budget -= len(node.Value) + len(v.Key) + 1; p.budget < 0 {
+		p.fail(diag.Errorf(p.file.Fields.Pos(), "yaml-aliases", "the frontmatter expands past the limit of %d KiB once its aliases are followed", maxExpansion>>10).
+			WithFix("write the values out, without aliases of aliases"))
+	}
+	if node.Kind != yaml.ScalarNode && depth >= value.MaxDepth {
+		p.fail(value.TooDeep(v.Pos()))
+	}
+	if p.failure != nil {
+		return
+	}
+	child := func(key string, at, content *yaml.Node) *value.Value {
+		item := &value.Value{Key: key, Place: p.place(at.Line+skipped, at.Column)}
+		p.convert(item, content, skipped, depth+1)
+		return item
+	}
+	switch node.Kind {
+	case yaml.SequenceNode:
+		v.Kind = value.List
+		for _, item := range node.Content {
+			v.Items = append(v.Items, child(v.Key, item, item))
+		}
+	case yaml.MappingNode:
+		v.Kind = value.Object
+		for pair := range slices.Chunk(node.Content, 2) {
+			v.Items = append(v.Items, child(pair[0].Value, pair[0], pair[1]))
+		}
+		v.Items = merged(p.distinct(v.Items))
+	default:
+		v.Kind, v.Text = scalarKind(node), node.Value
+	}
+}
+
+func (p *parser) distinct(members []*value.Value) []*value.Value {
+	distinct := value.Distinct(members, &p.file.Problems)
+	p.file.Repaired = p.file.Repaired || len(distinct) < len(members)
+	return distinct
+}
+
+// merged replaces YAML's merge key by the members that it brings in.
+func merged(members []*value.Value) []*value.Value {
+	i := slices.IndexFunc(members, func(m *value.Value) bool { return m.Key == "<<" })
+	if i < 0 {
+		return members
+	}
+	sources := members[i].Each()
+	members = slices.Delete(members, i, i+1)
+	for _, source := range sources {
+		members = append(members, source.Members()...)
+	}
+	seen := make(map[string]bool)
+	return slices.DeleteFunc(members, func(m *value.Value) bool {
+		repeated := seen[m.Key]
+		seen[m.Key] = true
+		return repeated
+	})
+}
+
+// scalarKind keeps as text what JSON cannot spell, such as a date or 0x1F.
+func scalarKind(node *yaml.Node) value.Kind {
+	switch tag := node.ShortTag(); {
+	case tag == "!!null":
+		return value.Null
+	case tag == "!!bool":
+		return value.Bool
+	case (tag == "!!int" || tag == "!!float") && value.IsNumber(node.Value):
+		return value.Number
+	}
+	return value.String
+}

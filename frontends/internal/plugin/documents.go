@@ -1,0 +1,191 @@
+package plugin
+
+import (
+	"bytes"
+	"path"
+	"strings"
+
+	"github.com/bundlec/bundlec/frontends/internal/frontmatter"
+	"github.com/bundlec/bundlec/frontends/internal/value"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// Layout is how a format keeps one kind of single-file document.
+type Layout struct {
+	Kind       ir.Kind
+	Extensions []string
+	// NamedByFile says that a name in the frontmatter does not count.
+	NamedByFile bool
+}
+
+// Documents adds a component for each file that the sources name or hold. One
+// in a subfolder is called "folder:name".
+func (r *Reader) Documents(layout Layout, sources []Source) {
+	for _, source := range sources {
+		found := false
+		if file, ok := r.Files.Lookup(source.Path); ok && HasExtension(file.Path, layout.Extensions...) {
+			found = true
+			r.fileDocument(layout, file, nil)
+		}
+		for _, file := range r.Files.Under(source.Path) {
+			if parts, visible := below(source.Path, file.Path); visible && HasExtension(file.Path, layout.Extensions...) {
+				found = true
+				r.fileDocument(layout, file, parts[:len(parts)-1])
+			}
+		}
+		if !found {
+			r.nothingIn(source, "Markdown file")
+		}
+	}
+}
+
+func (r *Reader) fileDocument(layout Layout, file tree.File, folders []string) {
+	// A declared folder may hold skills too, whose files are not documents of their own.
+	for dir := path.Dir(file.Path); dir != "."; dir = path.Dir(dir) {
+		if r.claimed[claim{ir.KindSkill, dir + "/" + SkillFile}] && len(folders) > 0 {
+			return
+		}
+	}
+	if !r.Claim(layout.Kind, file.Path) {
+		return
+	}
+	name, problems := Stem(file.Path), diag.List(nil)
+	if isSkillFile(file.Path) && len(folders) > 0 {
+		name, folders = folders[len(folders)-1], folders[:len(folders)-1]
+	}
+	if !layout.NamedByFile {
+		name, problems = OwnName(r.Markdown(file), name)
+	}
+	Report(r.Document(layout.Kind, strings.Join(append(folders, name), ":"), file), problems...)
+}
+
+// Document adds the component that one Markdown file makes up.
+func (r *Reader) Document(kind ir.Kind, name string, file tree.File) *ir.Component {
+	return r.document(kind, name, file, tree.Tree{file})
+}
+
+// document is given all the files that belong to the component as own.
+func (r *Reader) document(kind ir.Kind, name string, file tree.File, own tree.Tree) *ir.Component {
+	f := r.Markdown(file)
+	c := &ir.Component{Kind: kind, Name: name, Path: file.Path, Owns: file.Path, Origin: f.Fields.Pos(), Document: describe(kind, f)}
+	if field := f.Fields.Get("name"); field != nil {
+		c.Origin = field.Pos()
+	}
+	Report(r.Add(c), f.Problems...)
+	if c.Document.Description == "" && kind != ir.KindRule {
+		c.Document.Description = firstLine(f.Body)
+		// A user picks a command or a style by name; a model picks by description.
+		if len(f.Problems) == 0 && (kind == ir.KindSkill || kind == ir.KindAgent) {
+			c.Diagnostics.Add(diag.Warnf(c.Origin, "missing-description", "the %s %q has no description, so its first line is used", kind, c.Name).
+				WithFix("add a description to its frontmatter that says when to use it"))
+		}
+	}
+	c.Document.Placeholders = r.placeholders(path.Dir(file.Path), own)
+	return c
+}
+
+// describe reads the keys of every vendor, since files are shared between them
+// and no key has two meanings.
+func describe(kind ir.Kind, f *frontmatter.File) *ir.Document {
+	fields := f.Fields
+	d := &ir.Document{
+		Description:  f.Text("description"),
+		ArgumentHint: f.Text("argument-hint"),
+		UserOnly:     fields.Get("disable-model-invocation").IsTrue(),
+		ModelOnly:    fields.Get("user-invocable").IsFalse(),
+		DeniedTools:  splitList(fields.Get("disallowedTools", "disallowed-tools"), ", "),
+		ReadOnly:     fields.Get("readonly").IsTrue(),
+		Always:       fields.Get("alwaysApply").IsTrue(),
+		Globs:        splitList(fields.Get("globs", "paths"), ","),
+		Frontmatter:  Settings(fields),
+		Repaired:     f.Repaired,
+		BodyOffset:   f.BodyOffset,
+	}
+	d.Arguments = splitList(fields.Get("arguments"), ", ")
+	for _, argument := range fields.Get("arguments").Each() {
+		if name := argument.Get("name").String(); name != "" {
+			d.Arguments = append(d.Arguments, name)
+		}
+	}
+	if tools := fields.Get("tools"); tools != nil && kind == ir.KindAgent && tools.Text != "*" {
+		d.Tools = append([]string{}, splitList(tools, ", ")...) // empty, it allows none
+	}
+	return d
+}
+
+// Settings returns an object's members.
+func Settings(object *value.Value) []ir.Setting {
+	var settings []ir.Setting
+	for _, member := range object.Members() {
+		settings = append(settings, ir.Setting{Key: member.Key, Value: member.JSON(), Origin: member.Pos()})
+	}
+	return settings
+}
+
+// splitList returns a list's items, or a string's. It keeps "Bash(git add:*)"
+// and "*.{ts,tsx}" whole.
+func splitList(v *value.Value, separators string) []string {
+	if v.Is(value.List) {
+		return v.Strings()
+	}
+	written := v.String()
+	if strings.HasPrefix(written, "[") && strings.HasSuffix(written, "]") {
+		written = written[1 : len(written)-1] // a list that YAML could not read
+	}
+	var items []string
+	depth := 0
+	for item := range strings.FieldsFuncSeq(written, func(r rune) bool {
+		switch r {
+		case '(', '{':
+			depth++
+		case ')', '}':
+			depth--
+		}
+		return depth <= 0 && (r == '\n' || strings.ContainsRune(separators, r))
+	}) {
+		if item = strings.Trim(item, ` "'`); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// firstLine returns the start of a text, without a heading's marks.
+func firstLine(body []byte) string {
+	const maxLength = 200
+	for line := range bytes.Lines(body) {
+		if line = bytes.TrimSpace(bytes.TrimLeft(line, "#- \t")); len(line) > 0 {
+			return strings.ToValidUTF8(string(line[:min(len(line), maxLength)]), "")
+		}
+	}
+	return ""
+}
+
+// placeholders returns those that occur in a component's Markdown files.
+func (r *Reader) placeholders(dir string, own tree.Tree) map[string]template.Template {
+	if r.TextPlaceholders == nil {
+		return nil
+	}
+	const maxLength = 200
+	var found map[string]template.Template
+	for _, file := range own {
+		if len(own) > 1 && !HasExtension(file.Path, ".md") {
+			continue
+		}
+		_, rest, more := bytes.Cut(text.Decode(file.Data), []byte("${"))
+		for ; more; _, rest, more = bytes.Cut(rest, []byte("${")) {
+			inner, _, closed := bytes.Cut(rest[:min(len(rest), maxLength)], []byte("}"))
+			if meaning, ok := r.TextPlaceholders(string(inner), dir); ok && closed {
+				if found == nil {
+					found = make(map[string]template.Template)
+				}
+				found["${"+string(inner)+"}"] = meaning
+			}
+		}
+	}
+	return found
+}

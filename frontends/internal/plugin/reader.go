@@ -1,0 +1,236 @@
+// Package plugin is what the formats have in common: finding files, and turning
+// documents, servers and hooks into components. Each format says where to look
+// and what its own fields and placeholders mean.
+package plugin
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/bundlec/bundlec/frontends/internal/frontmatter"
+	"github.com/bundlec/bundlec/frontends/internal/value"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// Declaration is what describes a bundle to one format. Either part may be nil.
+type Declaration struct {
+	Manifest *value.Value
+	// Entry is the bundle's entry in a catalogue of the same vendor.
+	Entry *value.Value
+	// AtRoot says that the entry's source is the marketplace's own root, which
+	// other entries may share.
+	AtRoot bool
+}
+
+// Reader collects one format's view of a bundle.
+type Reader struct {
+	Bundle string
+	Format ir.Format
+	Files  tree.Tree
+
+	Components   []*ir.Component
+	Options      []ir.Option
+	Dependencies []ir.Dependency
+	Paths        []ir.PathRef
+	Generated    []tree.File
+	Diagnostics  diag.List
+	// Strays warns of files that look like components but that the format does
+	// not load, each under its path. Another manifest may account for them.
+	Strays diag.List
+
+	// TextPlaceholders translates what stands between "${" and "}" in the
+	// Markdown of a component in dir. It is nil if the format expands nothing there.
+	TextPlaceholders func(inner, dir string) (template.Template, bool)
+
+	byID     map[string]*ir.Component
+	suffixes map[string]int // the last one tried for an ID
+	options  map[string]int // indexes into Options
+	claimed  map[claim]bool
+	markdown map[string]*frontmatter.File // shared by the views of a bundle
+}
+
+type claim struct {
+	kind ir.Kind
+	path string
+}
+
+// NewReader returns a reader of a bundle's files.
+func NewReader(bundle string, files tree.Tree) *Reader {
+	return &Reader{Bundle: bundle, Files: files, markdown: make(map[string]*frontmatter.File)}
+}
+
+// As returns an empty reader of the same files for one format.
+func (r *Reader) As(format ir.Format) *Reader {
+	return &Reader{
+		Bundle: r.Bundle, Format: format, Files: r.Files, markdown: r.markdown,
+		byID: make(map[string]*ir.Component), suffixes: make(map[string]int), claimed: make(map[claim]bool),
+		options: make(map[string]int),
+	}
+}
+
+// Pos returns the position of a whole file.
+func (r *Reader) Pos(file string) diag.Pos { return diag.Pos{Bundle: r.Bundle, File: file} }
+
+// Claim reports whether file is new as a source of this kind. Declared paths
+// often overlap each other and the defaults.
+func (r *Reader) Claim(kind ir.Kind, file string) bool {
+	if r.claimed[claim{kind, file}] {
+		return false
+	}
+	r.claimed[claim{kind, file}] = true
+	return true
+}
+
+// JSON parses a file of the bundle that must hold an object. The value is nil
+// if the list holds an error.
+func (r *Reader) JSON(file string) (*value.Value, diag.List) {
+	f, _ := r.Files.Lookup(file)
+	root, diags := value.ParseJSON(r.Bundle, file, f.Data)
+	if root != nil && root.Kind != value.Object {
+		return nil, diag.List{diag.Errorf(root.Pos(), "invalid-json", "the file holds %s, not an object", root.Kind).
+			WithFix(`write it as {"key": …}`)}
+	}
+	return root, diags
+}
+
+// Declarations parses a JSON file that declares components of one kind. It
+// returns nil for a file that was read before, and for a broken one, which
+// becomes a rejected component so that the config can exclude it.
+func (r *Reader) Declarations(kind ir.Kind, file string) *value.Value {
+	if !r.Claim(kind, file) {
+		return nil
+	}
+	root, diags := r.JSON(file)
+	if root == nil {
+		r.Add(&ir.Component{Kind: kind, Name: Stem(file), Path: file, Origin: r.Pos(file), Owns: file}).Reject(diags[0])
+		return nil
+	}
+	r.Diagnostics.Add(diags...)
+	return root
+}
+
+// Markdown returns a file's frontmatter and body.
+func (r *Reader) Markdown(file tree.File) *frontmatter.File {
+	parsed, ok := r.markdown[file.Path]
+	if !ok {
+		parsed = frontmatter.Parse(r.Bundle, file.Path, file.Data)
+		r.markdown[file.Path] = parsed
+	}
+	return parsed
+}
+
+// Declared returns a component of the given name that v declares.
+func (r *Reader) Declared(kind ir.Kind, name string, v *value.Value) *ir.Component {
+	// A catalogue lies outside the bundle, so what it declares has no path there.
+	c := &ir.Component{Kind: kind, Name: name, Origin: v.Pos(), Path: "."}
+	if c.Origin.Bundle == r.Bundle && r.Files.Has(c.Origin.File) {
+		c.Path = c.Origin.File
+	}
+	return c
+}
+
+// Add gives a component its kind's usual status and a name of its own, and
+// returns it.
+func (r *Reader) Add(c *ir.Component) *ir.Component {
+	c.Status, c.Reason = status(c.Kind)
+	if first, id := r.byID[c.ID()], c.ID(); first != nil {
+		for name := c.Name; r.byID[c.ID()] != nil; {
+			r.suffixes[id]++
+			c.Name = fmt.Sprintf("%s-%d", name, r.suffixes[id]+1)
+		}
+		// Only a document's name is its author's choice.
+		if c.Document != nil || c.HookPack != nil {
+			c.Diagnostics.Add(diag.Warnf(c.Origin, "duplicate-name", "the bundle has another %s called %q, so this one is %q", c.Kind, first.Name, c.Name).
+				WithNote(first.Origin, "the other is here").WithFix("rename one of them, or exclude %q", c.ID()))
+		}
+	}
+	r.byID[c.ID()] = c
+	r.Components = append(r.Components, c)
+	return c
+}
+
+func status(kind ir.Kind) (ir.Status, string) {
+	switch kind {
+	case ir.KindAgent, ir.KindRule, ir.KindOutputStyle, ir.KindHooks:
+		return ir.Detected, "only a host can use it; targets carry it"
+	case ir.KindApp:
+		return ir.Detected, "a connector that its vendor hosts; there is nothing to run"
+	}
+	return ir.Mapped, ""
+}
+
+// Report puts problems on a component, which the first error rejects.
+func Report(c *ir.Component, problems ...diag.Diagnostic) {
+	for _, d := range problems {
+		if d.Severity == diag.Error {
+			c.Reject(d)
+		} else {
+			c.Diagnostics.Add(d)
+		}
+	}
+}
+
+// Sorted returns the components in the order of listings.
+func (r *Reader) Sorted() []*ir.Component {
+	kinds := ir.Kinds()
+	return slices.SortedFunc(slices.Values(r.Components), func(a, b *ir.Component) int {
+		return cmp.Or(slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// Unsupported returns the warning for something that a vendor's host would use
+// and that no kind of component stands for.
+func Unsupported(pos diag.Pos, what string) diag.Diagnostic {
+	return diag.Warnf(pos, "unsupported-feature", "the gateway does not support %s", what).
+		WithFix("if the plugin needs this, use it in its vendor's own host")
+}
+
+// Expect reports whether v is of the given kind, and warns if it is of another.
+func (r *Reader) Expect(v *value.Value, kind value.Kind) bool {
+	if v != nil && v.Kind != kind {
+		r.Diagnostics.Add(diag.Warnf(v.Pos(), "ignored-field", "%q is ignored because it holds %s", v.Key, v.Kind).WithFix("make it %s", kind))
+	}
+	return v.Is(kind)
+}
+
+// CheckName returns the error for a name that would lead out of a folder.
+func CheckName(name string, pos diag.Pos) diag.List {
+	_, inside := value.CleanPath(name)
+	if inside && !slices.Contains(strings.FieldsFunc(name, isSlash), "..") && name != "." {
+		return nil
+	}
+	return diag.List{diag.Errorf(pos, "unsafe-name", "the name %q is a path", name).WithFix("use letters, digits and hyphens")}
+}
+
+// OwnName returns the name that a file's frontmatter gives, if that is usable,
+// and otherwise the fallback.
+func OwnName(f *frontmatter.File, fallback string) (string, diag.List) {
+	name := f.Text("name")
+	if name == "" {
+		return fallback, nil
+	}
+	pos := f.Fields.Get("name").Pos()
+	if unsafe := CheckName(name, pos); unsafe != nil {
+		return fallback, unsafe
+	}
+	if strings.ContainsFunc(name, isSlash) || strings.ContainsFunc(name, unicode.IsControl) {
+		return fallback, diag.List{diag.Warnf(pos, "unusable-name", "the name %q has a slash or a control character, so %q is used", name, fallback).
+			WithFix("use letters, digits and hyphens")}
+	}
+	return name, nil
+}
+
+func isSlash(r rune) bool { return r == '/' || r == '\\' }
+
+// Stem returns a file's name without its folder, its extension or a leading dot.
+func Stem(file string) string {
+	base := path.Base(file)
+	return cmp.Or(strings.TrimLeft(strings.TrimSuffix(base, path.Ext(base)), "."), base)
+}

@@ -1,0 +1,204 @@
+package plugin
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/bundlec/bundlec/frontends/internal/value"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/template"
+)
+
+// MaxTimeout is the longest that a bundle can have the gateway wait.
+const MaxTimeout = 24 * time.Hour
+
+// Server is a server's component while its declaration is being read. In its
+// methods, field is our config's name for what is read, and a value may be nil.
+type Server struct {
+	*ir.Component
+	Value *value.Value
+
+	expand Expander
+}
+
+// Invalid rejects the server for a value that is not what it must be.
+func (s *Server) Invalid(v *value.Value, want string) {
+	s.Reject(diag.Errorf(v.Pos(), "invalid-field", "%q must be %s", v.Key, want).WithFix("correct it, or exclude %q", s.ID()))
+}
+
+// Template reads a string.
+func (s *Server) Template(field string, v *value.Value) template.Template {
+	if v == nil {
+		return nil
+	}
+	s.Server().Fields[field] = v.Pos()
+	if !v.IsScalar() {
+		s.Invalid(v, "a string")
+	}
+	return s.Expand(field, v.String())
+}
+
+// Expand applies the format's placeholders to text.
+func (s *Server) Expand(field, text string) template.Template { return s.expand(s, field, text) }
+
+// Strings reads a list of strings.
+func (s *Server) Strings(field string, v *value.Value) []string {
+	if v == nil {
+		return nil
+	}
+	s.Server().Fields[field] = v.Pos()
+	texts := v.Strings()
+	if v.Kind != value.List || len(texts) != len(v.Items) {
+		s.Invalid(v, "a list of strings")
+	}
+	return texts
+}
+
+// Map reads an object of strings.
+func (s *Server) Map(field string, v *value.Value) map[string]template.Template {
+	if v == nil {
+		return nil
+	}
+	s.Server().Fields[field] = v.Pos()
+	valid := v.Kind == value.Object
+	var templates map[string]template.Template
+	for _, member := range v.Members() {
+		if member.IsScalar() {
+			Put(&templates, member.Key, s.Expand(field, member.Text))
+		} else if member.Kind != value.Null {
+			valid = false
+		}
+	}
+	if !valid {
+		s.Invalid(v, "an object whose values are strings")
+	}
+	return templates
+}
+
+// Put sets a key of a map that may be nil.
+func Put(m *map[string]template.Template, key string, t template.Template) {
+	if *m == nil {
+		*m = make(map[string]template.Template)
+	}
+	(*m)[key] = t
+}
+
+// Timeout reads a number of units into d.
+func (s *Server) Timeout(d *time.Duration, field string, v *value.Value, unit time.Duration) {
+	if v == nil {
+		return
+	}
+	s.Server().Fields[field] = v.Pos()
+	switch n, ok := v.Float(); {
+	case !ok || n < 0:
+		s.Reject(diag.Errorf(v.Pos(), "invalid-timeout", "%q must be a number that is not negative", v.Key).
+			WithFix("write %d for half a minute, or exclude %q", 30*time.Second/unit, s.ID()))
+	case n > float64(MaxTimeout/unit):
+		*d = MaxTimeout
+		s.Diagnostics.Add(diag.Warnf(v.Pos(), "invalid-timeout", "%q is more than a day, so a day is used", v.Key).
+			WithFix("check the unit: %d is half a minute", 30*time.Second/unit))
+	case n > 0:
+		*d = max(time.Duration(n*float64(unit)).Round(time.Millisecond), time.Millisecond)
+	}
+}
+
+// Process reads what every format says alike about any server.
+func (r *Reader) Process(s *Server) {
+	v, server := s.Value, s.Server()
+	if transport := v.Get("transport", "type"); transport != nil {
+		if !transport.IsScalar() {
+			s.Invalid(transport, "a string")
+		}
+		server.Fields["transport"] = transport.Pos()
+		switch server.Transport = ir.Transport(strings.ToLower(transport.String())); server.Transport {
+		case "streamable_http", "streamablehttp":
+			server.Transport = ir.StreamableHTTP
+		}
+	}
+	server.Command = s.Template("command", v.Get("command"))
+	for _, arg := range s.Strings("args", v.Get("args")) {
+		server.Args = append(server.Args, s.Expand("args", arg))
+	}
+	server.Env = s.Map("env", v.Get("env"))
+	r.cwd(s, v.Get("cwd", "workingDirectory"))
+	s.Timeout(&server.ConnectTimeout, "connection_timeout_ms", v.Get("connectionTimeoutMs"), time.Millisecond)
+	s.Timeout(&server.RequestTimeout, "request_timeout_ms", v.Get("requestTimeoutMs"), time.Millisecond)
+	if v.Get("enabled").IsFalse() || v.Get("disabled").IsTrue() {
+		s.Exclude("the bundle disables it")
+	}
+}
+
+// cwd reads a working directory, which unless it starts with a reference is
+// relative to the bundle.
+func (r *Reader) cwd(s *Server, v *value.Value) {
+	cwd := s.Template("cwd", v)
+	if len(cwd) > 0 && cwd[0].Kind == template.Text {
+		clean, inside := value.CleanPath(cwd[0].Value)
+		switch {
+		case !inside:
+			r.Paths = append(r.Paths, ir.PathRef{Path: strings.ReplaceAll(v.Text, `\`, "/"), Field: "cwd", Origin: v.Pos(), Owner: s.Component})
+		case len(cwd) == 1:
+			cwd = template.InBundle(clean)
+		default:
+			cwd = template.Join(template.InBundle(""), cwd)
+		}
+	}
+	s.Server().Cwd = cwd
+}
+
+// MCP reads what every format says alike about an MCP server.
+func (r *Reader) MCP(s *Server, urlAlone ir.Transport) {
+	r.Process(s)
+	s.MCP.DefaultTransport = urlAlone
+	s.MCP.URL = s.Template("url", s.Value.Get("url"))
+	s.MCP.Headers = s.Map("headers", s.Value.Get("headers"))
+}
+
+// OAuth returns the server's login settings for filling in, noting that v declares some.
+func (s *Server) OAuth(v *value.Value) *ir.OAuth {
+	if s.MCP.OAuth == nil {
+		s.MCP.OAuth = &ir.OAuth{}
+		s.MCP.Fields["oauth"] = v.Pos()
+	}
+	return s.MCP.OAuth
+}
+
+// Login reads an object of login settings, in any vendor's spelling.
+func (s *Server) Login(v *value.Value) {
+	if !v.Is(value.Object) {
+		return
+	}
+	oauth := s.OAuth(v)
+	oauth.ClientID = s.Expand("oauth", v.Get("clientId", "client_id", "CLIENT_ID").String())
+	oauth.ClientSecret = s.Expand("oauth", v.Get("clientSecret", "client_secret", "CLIENT_SECRET").String())
+	oauth.Scopes = splitList(v.Get("scopes", "scope"), " ")
+	oauth.MetadataURL = v.Get("authServerMetadataUrl").String()
+	if port := v.Get("callbackPort", "callback_port"); port != nil {
+		if oauth.CallbackPort, _ = Integer(port); oauth.CallbackPort < 1 || oauth.CallbackPort > 65535 {
+			s.Invalid(port, "a port from 1 to 65535")
+		}
+	}
+}
+
+// Integer returns a whole number that is not negative.
+func Integer(v *value.Value) (int, bool) {
+	n, err := strconv.ParseUint(v.String(), 10, 31)
+	return int(n), err == nil
+}
+
+// Export gives a server that is a child process a variable that its host would
+// set, unless the declaration sets it.
+func (s *Server) Export(name string, meaning template.Kind) {
+	server := s.Server()
+	if _, declared := server.Env[name]; !declared && len(server.Command) > 0 {
+		Put(&server.Env, name, template.Ref(meaning))
+	}
+}
+
+// HeaderHelper returns the warning for a shell command that makes a server's headers.
+func HeaderHelper(v *value.Value, server string) diag.Diagnostic {
+	return Unsupported(v.Pos(), "getting headers from a shell command, so "+strconv.Quote(v.Key)+" is ignored").
+		WithFix("set headers in an mcp_server %q block of the bundle", server)
+}

@@ -1,0 +1,88 @@
+package plugin
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/bundlec/bundlec/frontends/internal/value"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/template"
+)
+
+// Expander turns the text of a server's field into a template, by one format's
+// rules. The field is our config's name for it.
+type Expander func(s *Server, field, text string) template.Template
+
+// Servers adds a component for each server that the sources declare, and returns
+// them for the format to fill in. Of two with one key, the later wins.
+func (r *Reader) Servers(kind ir.Kind, sources []Source, expand Expander) []*Server {
+	var declared []*value.Value
+	index := make(map[string]int)
+	for _, object := range r.Objects(kind, sources) {
+		found := unwrap(object)
+		if len(found) == 0 && len(object.Items) > 0 {
+			r.Diagnostics.Add(diag.Warnf(object.Pos(), "no-servers", "no server is declared here").
+				WithFix(`write each as "name": {"command": "…"}, or remove the declaration`))
+		}
+		for _, v := range found {
+			i, repeated := index[v.Key]
+			if !repeated {
+				index[v.Key] = len(declared)
+				declared = append(declared, v)
+				continue
+			}
+			if !bytes.Equal(declared[i].CanonicalJSON(), v.CanonicalJSON()) {
+				r.Diagnostics.Add(diag.Warnf(v.Pos(), "duplicate-name", "the server %q is declared twice, and only this declaration counts", v.Key).
+					WithNote(declared[i].Pos(), "the other is here").WithFix("remove or rename one of them"))
+			}
+			declared[i] = v
+		}
+	}
+
+	var servers []*Server
+	for _, v := range declared {
+		s := &Server{Component: r.Add(r.Declared(kind, v.Key, v)), Value: v, expand: expand}
+		if v.Kind != value.Object {
+			s.Invalid(v, "an object")
+			continue
+		}
+		if common := (ir.Server{Fields: make(map[string]diag.Pos)}); kind == ir.KindLSPServer {
+			s.LSP = &ir.LSPServer{Server: common}
+		} else {
+			s.MCP = &ir.MCPServer{Server: common}
+		}
+		servers = append(servers, s)
+	}
+	return servers
+}
+
+// unwrap returns the servers of a map of them, bare or under any host's wrapper.
+// A server may itself be called "servers".
+func unwrap(object *value.Value) []*value.Value {
+	var servers, unsure []*value.Value
+	wrapped := false
+	for _, member := range object.Members() {
+		switch {
+		case member.Get("command", "url").IsScalar():
+			servers = append(servers, member)
+		case slices.Contains([]string{"mcpServers", "mcp_servers", "lspServers", "servers"}, member.Key):
+			wrapped = true
+			servers = append(servers, slices.DeleteFunc(slices.Clone(member.Members()), isComment)...)
+		case member.Key == "mcp" && member.Kind == value.Object:
+			wrapped = true
+			servers = append(servers, unwrap(member)...)
+		case member.Get("command", "url", "type", "transport", "args", "env", "headers", "extensionToLanguage") != nil:
+			unsure = append(unsure, member)
+		}
+	}
+	if wrapped {
+		return servers
+	}
+	return append(servers, unsure...)
+}
+
+// isComment recognises the ways in which people get a remark into strict JSON.
+func isComment(member *value.Value) bool {
+	return member.Kind == value.Null || member.Kind != value.Object && member.Key != "" && slices.Contains([]byte("_/$#"), member.Key[0])
+}

@@ -1,0 +1,105 @@
+package plugin
+
+import (
+	"path"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// SkillFile is the file that makes a folder a skill.
+const SkillFile = "SKILL.md"
+
+// Depth is how far into a folder of skills a host looks.
+type Depth int
+
+// The depths.
+const (
+	OneLevel     Depth = iota
+	AnyLevel           // but not inside a skill
+	InsideSkills       // at any level
+)
+
+// Skills adds the skills of each source, which is a folder of skills, one
+// skill's folder or its file, and returns them.
+func (r *Reader) Skills(sources []Source, depth Depth) []*ir.Component {
+	var skills []*ir.Component
+	for _, source := range sources {
+		files := r.skillFiles(source, depth)
+		if len(files) == 0 {
+			r.nothingIn(source, "skill")
+		}
+		for _, file := range files {
+			if r.Claim(ir.KindSkill, file.Path) {
+				skills = append(skills, r.skill(file))
+			}
+		}
+	}
+	return skills
+}
+
+func (r *Reader) skillFiles(source Source, depth Depth) []tree.File {
+	if file, ok := r.Files.Lookup(source.Path); ok && HasExtension(file.Path, ".md") {
+		return []tree.File{file}
+	}
+	var files []tree.File
+	for _, file := range r.Files.Under(source.Path) {
+		if !isSkillFile(file.Path) {
+			continue
+		}
+		parts, visible := below(source.Path, file.Path)
+		// A skill file that lies loose in a default folder does not hide its neighbours.
+		nested := r.insideSkill(file.Path, source.Path) || source.Field != nil && len(parts) > 1 && r.Files.Has(path.Join(source.Path, SkillFile))
+		if visible && (depth == InsideSkills || !nested && (depth == AnyLevel || len(parts) <= 2)) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// isSkillFile ignores case, as hosts do on the systems where most skills are written.
+func isSkillFile(file string) bool { return strings.EqualFold(path.Base(file), SkillFile) }
+
+// insideSkill reports whether a skill file is one of the supporting files of a
+// skill below root.
+func (r *Reader) insideSkill(file, root string) bool {
+	for dir := path.Dir(path.Dir(file)); dir != root && dir != "." && tree.Within(dir, root); dir = path.Dir(dir) {
+		if r.Files.Has(dir + "/" + SkillFile) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Reader) skill(file tree.File) *ir.Component {
+	dir := path.Dir(file.Path)
+	fallback, owns, own := path.Base(dir), dir, r.Files.Under(dir)
+	switch {
+	case !isSkillFile(file.Path):
+		fallback, owns, own = Stem(file.Path), file.Path, tree.Tree{file}
+	case dir == ".":
+		fallback, owns = r.Bundle, file.Path
+	}
+	name, problems := OwnName(r.Markdown(file), fallback)
+	c := r.document(ir.KindSkill, name, file, own)
+	c.Owns = owns
+	Report(c, problems...)
+	return c
+}
+
+// NoteDeepSkills warns if the default folder holds skills that lie too deep to
+// have been found.
+func (r *Reader) NoteDeepSkills(root string) {
+	for _, file := range r.Files.Under(root) {
+		if !isSkillFile(file.Path) || r.claimed[claim{ir.KindSkill, file.Path}] || r.insideSkill(file.Path, root) {
+			continue
+		}
+		if _, visible := below(root, file.Path); visible {
+			r.Strays.Add(diag.Warnf(r.Pos(file.Path), "unread-file", "this skill and any others as deep are not loaded: the %s format looks only one level into %s/", r.Format, root).
+				WithFix("move each skill's folder directly under %s/", root))
+			return
+		}
+	}
+}

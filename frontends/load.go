@@ -1,0 +1,155 @@
+// Package frontends turns a tree of files into a bundle of the IR. It detects
+// the format and hands the files to that format's package; what is particular to
+// a vendor ends there.
+package frontends
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/frontends/internal/plugin"
+	"github.com/bundlec/bundlec/frontends/internal/value"
+	"github.com/bundlec/bundlec/frontends/marketplace"
+	"github.com/bundlec/bundlec/frontends/openclaw"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// Input is a bundle's files and what the config says about them.
+type Input struct {
+	Name   string
+	Origin diag.Pos
+	Files  tree.Tree
+	Format ir.Format          // forced by the config, or empty
+	Entry  *marketplace.Entry // nil unless a marketplace led here
+}
+
+// Load reads a bundle, which is never nil. The list has the problems of the
+// bundle as a whole; each component carries its own. Only the bundle's Files
+// refer to the contents of the input's.
+func Load(in Input) (*ir.Bundle, diag.List) {
+	b := &ir.Bundle{Name: in.Name, Origin: in.Origin, Files: in.Files}
+	files := plugin.NewReader(in.Name, in.Files)
+	if marker, native := openclaw.Native(files); native && in.Format == "" {
+		return b, diag.List{diag.Errorf(marker, "native-plugin", "%q is a native OpenClaw plugin, which runs inside OpenClaw and is not a bundle", in.Name).
+			WithFix("to take only its bundle half, set format on the bundle to claude, codex, cursor or agent")}
+	}
+
+	marked := markedFormats(files)
+	for _, f := range candidates(in, files, marked) {
+		r, declaration := read(in, files, f)
+		if len(r.Components) == 0 && len(r.Strays) == 0 && len(marked) == 0 && in.Entry == nil {
+			continue
+		}
+		b.Format, b.About, b.Components = f.name, about(declaration), r.Sorted()
+		b.Options, b.Dependencies, b.Paths = r.Options, r.Dependencies, r.Paths
+		b.Files = b.Files.With(r.Generated...)
+		for _, other := range marked {
+			if other.name != f.name {
+				r.Diagnostics.Add(addAlternate(b, in, files, other)...)
+			}
+		}
+		r.Diagnostics.Add(strays(b, r.Strays)...)
+		if len(b.Components) == 0 && len(r.Diagnostics) == 0 && len(b.Paths) == 0 {
+			r.Diagnostics.Add(diag.Warnf(in.Origin, "empty-bundle", "%q has no components as a %s bundle", in.Name, f.name).
+				WithFix("check that its folders lie beside the manifest's folder, not inside it"))
+		}
+		return b, r.Diagnostics
+	}
+	return b, diag.List{notABundle(in)}
+}
+
+// read returns one format's view of the files.
+func read(in Input, files *plugin.Reader, f format) (*plugin.Reader, plugin.Declaration) {
+	r := files.As(f.name)
+	var d plugin.Declaration
+	if e := in.Entry; e != nil && e.Format == f.name {
+		d.Entry, d.AtRoot = e.Fields, e.Local() && e.Location.Subdir == "."
+	}
+	if r.Files.Has(f.manifest) {
+		if d.Manifest, r.Diagnostics = r.JSON(f.manifest); d.Manifest == nil {
+			return r, d
+		}
+	}
+	for _, name := range []*value.Value{d.Manifest.Get("name"), d.Entry.Get("name")} {
+		if name.String() != "" {
+			r.Diagnostics.Add(plugin.CheckName(name.Text, name.Pos())...)
+		}
+	}
+	f.read(r, d)
+	return r, d
+}
+
+func about(d plugin.Declaration) ir.About {
+	field := func(key string) string {
+		v := cmp.Or(d.Manifest.Get(key), d.Entry.Get(key))
+		return strings.TrimSpace(cmp.Or(v.Get("name"), v).String())
+	}
+	return ir.About{
+		Name: field("name"), Version: field("version"), Description: field("description"),
+		Author: field("author"), Homepage: field("homepage"), License: field("license"),
+	}
+}
+
+// addAlternate reads a manifest that was not chosen, and warns if it offers
+// more. Its own problems are no concern of this build.
+func addAlternate(b *ir.Bundle, in Input, files *plugin.Reader, f format) diag.List {
+	r, _ := read(in, files, f)
+	if r.Diagnostics.HasErrors() {
+		return nil
+	}
+	b.Alternates = append(b.Alternates, ir.Alternate{Format: f.name, Components: r.Sorted()})
+	b.Files = b.Files.With(r.Generated...)
+
+	chosen := make(map[string]bool, len(b.Components))
+	for _, c := range b.Components {
+		chosen[identity(c)], chosen[c.ID()] = true, true
+	}
+	more := make(map[ir.Kind]int)
+	for _, c := range r.Components {
+		c.Diagnostics = nil
+		if c.Active() && !chosen[identity(c)] && !chosen[c.ID()] {
+			more[c.Kind]++
+		}
+	}
+	var counts []string
+	for _, kind := range ir.Kinds() {
+		if n := more[kind]; n > 0 && strings.HasSuffix(string(kind), "s") {
+			counts = append(counts, string(kind))
+		} else if n > 0 {
+			counts = append(counts, text.Count(n, string(kind)))
+		}
+	}
+	if counts == nil {
+		return nil
+	}
+	return diag.List{diag.Warnf(r.Pos(f.manifest), "other-manifest", "the bundle is read as %s, but its %s manifest also offers %s", b.Format, f.name, strings.Join(counts, ", ")).
+		WithFix("set format = %q on the bundle to use that manifest instead", f.name)}
+}
+
+// identity says what two formats' components must share to be the same offer.
+func identity(c *ir.Component) string {
+	switch {
+	case c.Document != nil:
+		return string(c.Kind) + " " + c.Path
+	case c.Kind == ir.KindHooks: // authors write one set for each host
+		return string(c.Kind)
+	}
+	return c.ID()
+}
+
+// strays drops the warnings about unread files that another manifest reads,
+// since the warning about that manifest covers them.
+func strays(b *ir.Bundle, warnings diag.List) diag.List {
+	return slices.DeleteFunc(warnings, func(d diag.Diagnostic) bool {
+		for c := range b.WithAlternates() {
+			if c.Path == d.File {
+				return true
+			}
+		}
+		return false
+	})
+}

@@ -1,0 +1,80 @@
+// Package openclaw knows OpenClaw's two additions to the vendors' formats: its
+// native plugins, which are not bundles, and its hook packs, which a bundle may hold.
+package openclaw
+
+import (
+	"cmp"
+	"path"
+
+	"github.com/bundlec/bundlec/frontends/internal/plugin"
+	"github.com/bundlec/bundlec/frontends/internal/value"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// Native returns what marks the files as a native plugin, if anything does.
+func Native(r *plugin.Reader) (diag.Pos, bool) {
+	if r.Files.Has("openclaw.plugin.json") {
+		return r.Pos("openclaw.plugin.json"), true
+	}
+	// A package.json that is missing or broken marks nothing.
+	root, _ := r.JSON("package.json")
+	if extensions := root.Get("openclaw").Get("extensions"); len(extensions.Each()) > 0 {
+		return extensions.Pos(), true
+	}
+	return diag.Pos{}, false
+}
+
+// HookPacks adds each pack that a source is, or has as a direct subfolder.
+func HookPacks(r *plugin.Reader, sources []plugin.Source) {
+	for _, source := range sources {
+		for _, file := range r.Files.Under(source.Path) {
+			if path.Base(file.Path) != "HOOK.md" {
+				continue
+			}
+			dir := path.Dir(file.Path)
+			if dir != "." && (dir == source.Path || path.Dir(dir) == source.Path) && r.Claim(ir.KindHookPack, dir) {
+				hookPack(r, dir, file)
+			}
+		}
+	}
+}
+
+func hookPack(r *plugin.Reader, dir string, file tree.File) {
+	f := r.Markdown(file)
+	metadata := f.Fields.Get("metadata")
+	if metadata.Is(value.String) { // JSON5 in a string, which OpenClaw also takes
+		metadata, _ = value.ParseJSON(r.Bundle, file.Path, []byte(metadata.Text))
+	}
+	metadata = metadata.Get("openclaw")
+	requires := metadata.Get("requires")
+	pack := &ir.HookPack{
+		Description: f.Text("description"),
+		Events:      metadata.Get("events").Strings(),
+		Export:      cmp.Or(metadata.Get("export").String(), "default"),
+		OS:          metadata.Get("os").Strings(),
+		Always:      metadata.Get("always").IsTrue(),
+		Bins:        requires.Get("bins").Strings(),
+		AnyBins:     requires.Get("anyBins").Strings(),
+		Env:         requires.Get("env").Strings(),
+		Config:      requires.Get("config").Strings(),
+	}
+	for _, name := range []string{"handler.ts", "handler.js", "index.ts", "index.js"} {
+		if handler := dir + "/" + name; pack.Handler == "" && r.Files.Has(handler) {
+			pack.Handler = handler
+		}
+	}
+
+	name, problems := plugin.OwnName(f, path.Base(dir))
+	c := r.Add(&ir.Component{Kind: ir.KindHookPack, Name: name, Path: file.Path, Owns: dir, Origin: f.Fields.Pos(), HookPack: pack})
+	plugin.Report(c, append(problems, f.Problems...)...)
+	if pack.Handler == "" {
+		c.Reject(diag.Warnf(c.Origin, "invalid-hook-pack", "the hook pack %q has no handler", c.Name).
+			WithFix("add handler.ts or handler.js beside HOOK.md"))
+	}
+	if len(pack.Events) == 0 {
+		c.Reject(diag.Warnf(c.Origin, "invalid-hook-pack", "the hook pack %q names no event", c.Name).
+			WithFix("list its events under metadata.openclaw.events in the frontmatter"))
+	}
+}
