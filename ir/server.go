@@ -39,6 +39,8 @@ type Server struct {
 	Env     map[string]template.Template
 	PassEnv []string          // variables forwarded if they are set
 	Cwd     template.Template // empty means the workspace
+	// Packages is the pinned npm tree that replaces a launcher such as npx.
+	Packages *Packages
 
 	// A timeout of zero means the default.
 	ConnectTimeout, RequestTimeout time.Duration
@@ -72,8 +74,6 @@ type MCPServer struct {
 	FixedPrefix bool
 
 	Pins *Pins
-	// Packages is the pinned npm tree that replaces a launcher such as npx.
-	Packages *Packages
 }
 
 // OAuth is what a declaration says about logging in to a server.

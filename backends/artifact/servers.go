@@ -10,18 +10,22 @@ import (
 
 // PackagesDir returns the folder of a server's vendored packages. A key can be
 // any string, so the name is a readable part of it made distinct by a digest.
-func PackagesDir(bundle, key string) string {
-	readable := names.Prefixes([]names.Server{{Key: key}}, names.MaxLength)[0]
-	return manifest.PackagesDir + "/" + readable + "-" + tree.SumOf([]byte(bundle + ":" + key)).Short()
+func PackagesDir(b *ir.Bundle, c *ir.Component) string {
+	readable := names.Prefixes([]names.Server{{Key: c.Name}}, names.MaxLength)[0]
+	return manifest.PackagesDir + "/" + readable + "-" + tree.SumOf([]byte(b.Name+":"+c.ID())).Short()
 }
 
 func server(b *ir.Bundle, c *ir.Component) manifest.Server {
 	s := c.Server()
-	return manifest.Server{
+	entry := manifest.Server{
 		Bundle: b.Name, Key: c.Name,
 		Command: s.Command, Args: s.Args, Env: s.Env, PassEnv: s.PassEnv, Cwd: s.Cwd,
 		ConnectTimeoutMS: s.ConnectTimeout.Milliseconds(), RequestTimeoutMS: s.RequestTimeout.Milliseconds(),
 	}
+	if s.Packages != nil {
+		entry.Command, entry.Args, entry.Packages = template.Literal("node"), s.Packages.Run, PackagesDir(b, c)
+	}
+	return entry
 }
 
 func mcpServer(b *ir.Bundle, c *ir.Component) manifest.MCPServer {
@@ -30,9 +34,6 @@ func mcpServer(b *ir.Bundle, c *ir.Component) manifest.MCPServer {
 		Server: server(b, c), Prefix: s.Prefix,
 		Transport: string(s.Transport), TransportAssumed: s.TransportAssumed, ProtocolVersion: s.ProtocolVersion,
 		URL: s.URL, Headers: s.Headers, OnlyTools: s.OnlyTools, HiddenTools: s.HiddenTools,
-	}
-	if s.Packages != nil {
-		entry.Command, entry.Args, entry.Packages = template.Literal("node"), s.Packages.Run, PackagesDir(b.Name, c.Name)
 	}
 	if o := s.OAuth; o != nil {
 		entry.OAuth = &manifest.OAuth{

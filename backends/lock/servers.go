@@ -33,7 +33,6 @@ func mcpServer(c *ir.Component) *lockfile.MCPServer {
 		Transport: string(s.Transport), URL: text.RedactURL(s.URL.String()), Headers: shownMap(s.Headers),
 		Launch:    launch(c),
 		OnlyTools: s.OnlyTools, HiddenTools: s.HiddenTools,
-		Packages: packages(s.Packages),
 	}
 	if o := s.OAuth; o != nil {
 		entry.OAuth = &lockfile.OAuth{
@@ -65,7 +64,9 @@ func lspServer(c *ir.Component) *lockfile.LSPServer {
 
 func launch(c *ir.Component) lockfile.Launch {
 	s := c.Server()
-	entry := lockfile.Launch{Command: shown("", s.Command), Cwd: s.Cwd.String(), Env: shownMap(s.Env), Reads: c.Variables()}
+	entry := lockfile.Launch{
+		Command: shown("", s.Command), Cwd: s.Cwd.String(), Env: shownMap(s.Env), Reads: c.Variables(), Packages: packages(s.Packages),
+	}
 	flag := ""
 	for _, arg := range s.Args {
 		entry.Args = append(entry.Args, shownArg(flag, arg))

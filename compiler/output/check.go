@@ -10,10 +10,10 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/bundlec/bundlec/ir/text"
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
@@ -130,10 +130,8 @@ func (d Difference) Unified() string {
 			header += fmt.Sprintf("old mode %o\nnew mode %o\n", d.Old.Mode(), d.New.Mode())
 		}
 	}
-	if !bytes.Equal(before, after) && (isBinary(before) || isBinary(after)) {
+	if !bytes.Equal(before, after) && (text.IsBinary(before) || text.IsBinary(after)) {
 		return header + fmt.Sprintf("Binary files %s and %s differ\n", oldName, newName)
 	}
 	return header + udiff.Unified(oldName, newName, string(before), string(after))
 }
-
-func isBinary(data []byte) bool { return bytes.IndexByte(data, 0) >= 0 || !utf8.Valid(data) }

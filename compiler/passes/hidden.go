@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/bundlec/bundlec/ir/text"
-	"github.com/bundlec/bundlec/ir/tree"
 )
 
 // maxHiddenKinds is how many distinct characters a description names.
@@ -30,16 +29,13 @@ func findHiddenText(u *unit) {
 	}
 	u.HiddenText = make(map[string]string)
 	for _, f := range u.Files {
-		if path.Ext(f.Path) == ".md" || owned[f.Path] && !looksBinary(f) {
+		if path.Ext(f.Path) == ".md" || owned[f.Path] && !text.IsBinary(f.Data) {
 			if description := describeHidden(f.Data); description != "" {
 				u.HiddenText[f.Path] = description
 			}
 		}
 	}
 }
-
-// looksBinary judges by the start of the file, as git does.
-func looksBinary(f tree.File) bool { return bytes.IndexByte(f.Data[:min(len(f.Data), 8000)], 0) >= 0 }
 
 func describeHidden(data []byte) string {
 	if len(data) > 0 && data[0] >= 0xEF { // only a file with a byte-order mark needs decoding

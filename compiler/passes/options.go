@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/bundlec/bundlec/compiler/config"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/diag"
 	"github.com/bundlec/bundlec/ir/template"
@@ -78,7 +79,7 @@ func (u *unit) reportUnsetOptions(c *ir.Component) {
 }
 
 func (u *unit) exampleReference() string {
-	if u.config.File == "bundles.jsonnet" {
+	if u.config.File == config.JsonnetFile {
 		return `"${NAME}"`
 	}
 	return `"${env.NAME}"`

@@ -97,6 +97,8 @@ type Launch struct {
 	Env map[string]string `json:"env,omitempty"`
 	// Reads lists the variables of the gateway's environment that reach it.
 	Reads []string `json:"reads,omitempty"`
+	// Packages is what runs in place of a launcher such as npx.
+	Packages *Packages `json:"packages,omitempty"`
 }
 
 // MCPServer is one MCP server's surface.
@@ -109,10 +111,9 @@ type MCPServer struct {
 	Headers     map[string]string `json:"headers,omitempty"`
 	OAuth       *OAuth            `json:"oauth,omitempty"`
 	Launch
-	OnlyTools   []string  `json:"only_tools,omitzero"`
-	HiddenTools []string  `json:"hidden_tools,omitempty"`
-	Packages    *Packages `json:"packages,omitempty"`
-	Pins        *Pins     `json:"pins,omitempty"`
+	OnlyTools   []string `json:"only_tools,omitzero"`
+	HiddenTools []string `json:"hidden_tools,omitempty"`
+	Pins        *Pins    `json:"pins,omitempty"`
 }
 
 // OAuth is where a login goes and what it asks for.

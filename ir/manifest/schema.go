@@ -32,9 +32,12 @@ type Manifest struct {
 	Digest tree.Sum `json:"digest"`
 	Name   string   `json:"name"`
 
-	MaxNameLength int                    `json:"max_name_length"`
-	Tools         names.Rules            `json:"tools,omitzero"`
-	Agents        map[string]names.Rules `json:"agents,omitempty"`
+	MaxNameLength int `json:"max_name_length"`
+	// FitNamesTo, unless zero, is the room that a host leaves for a tool's name.
+	// Clients see names.Fit of each name; pins and rules still use the whole one.
+	FitNamesTo int                    `json:"fit_names_to,omitempty"`
+	Tools      names.Rules            `json:"tools,omitzero"`
+	Agents     map[string]names.Rules `json:"agents,omitempty"`
 
 	Bundles    []Bundle    `json:"bundles,omitempty"`
 	MCPServers []MCPServer `json:"mcp_servers,omitempty"`

@@ -3,6 +3,7 @@
 package text
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"unicode"
@@ -16,6 +17,9 @@ func Decode(data []byte) []byte {
 	decoded, _, _ := transform.Bytes(textunicode.BOMOverride(transform.Nop), data) // neither decoder can fail
 	return decoded
 }
+
+// IsBinary judges by the start of a file, as git does.
+func IsBinary(data []byte) bool { return bytes.IndexByte(data[:min(len(data), 8000)], 0) >= 0 }
 
 // Hidden reports whether r is invisible or changes the direction of text, so
 // that a reviewer and a model would read different things.
