@@ -2,4 +2,6 @@ package main
 
 import "github.com/spf13/cobra"
 
-func (a *app) leadCommands() []*cobra.Command { return []*cobra.Command{a.versionCommand()} }
+func (a *app) leadCommands() []*cobra.Command {
+	return []*cobra.Command{a.buildCommand(), a.updateCommand(), a.listCommand(), a.inspectCommand(), a.versionCommand()}
+}

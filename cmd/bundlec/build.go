@@ -1,0 +1,123 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bundlec/bundlec/cmd/internal/cli"
+	"github.com/bundlec/bundlec/compiler"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/lockfile"
+	"github.com/bundlec/bundlec/ir/text"
+)
+
+func (a *app) buildCommand() *cobra.Command {
+	var opts compiler.Options
+	var check bool
+	cmd := &cobra.Command{
+		Use:   "build",
+		Short: "Compile the config into bundles.lock.json and dist/",
+		Long: `Compile the config into bundles.lock.json and an artifact.
+
+What the lock pins stays pinned; only new and changed declarations are resolved.
+No code of a bundle is run. A build that fails changes nothing.`,
+		Example: `  bundlec build
+  bundlec build --locked --strict   # in CI: exactly what the lock says
+  bundlec build --check             # fail with a diff if anything would change`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			opts.Progress = a.progress()
+			if check {
+				return a.check(cmd.Context(), opts)
+			}
+			return a.changeProject(cmd.Context(), func(project *compiler.Project) error {
+				result, err := project.Build(cmd.Context(), opts)
+				if err := a.reportResult(result, err); err != nil {
+					return err
+				}
+				a.printSummary(result, cmp.Or(opts.Output, compiler.DefaultOutput))
+				return nil
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&opts.Output, "output", "o", "", "write the artifact to `DIR` (default dist)")
+	flags.BoolVar(&opts.Locked, "locked", false, "fail if the lock would change, and never write it")
+	flags.BoolVar(&opts.Offline, "offline", false, "use the cache alone, never the network")
+	flags.BoolVar(&opts.Strict, "strict", false, "treat warnings as errors")
+	flags.BoolVar(&check, "check", false, "write nothing; fail with a diff if the lock or the artifact would change")
+	_ = cmd.MarkFlagDirname("output") // the flag was just added
+	a.configFlags(cmd)
+	return cmd
+}
+
+func (a *app) check(ctx context.Context, opts compiler.Options) error {
+	project, err := a.openProject(ctx)
+	if err != nil {
+		return err
+	}
+	result, differences, err := project.Check(ctx, opts)
+	if err := a.reportResult(result, err); err != nil {
+		return err
+	}
+	if len(differences) == 0 {
+		fmt.Fprintln(a.stdout, "Up to date.")
+		return nil
+	}
+	for _, difference := range differences {
+		fmt.Fprint(a.stdout, text.Block(difference.Unified()))
+	}
+	fmt.Fprintf(a.stdout, "\n%s would change; run bundlec build.\n", text.Count(len(differences), "file"))
+	return cli.ErrReported
+}
+
+func (a *app) printSummary(result *compiler.Result, dir string) {
+	state := map[bool]string{true: "written", false: "unchanged"}
+	fmt.Fprintf(a.stdout, "Built %s: %s\n", text.Count(len(result.Program.Bundles), "bundle"), census(result.Program.WithOwn()...))
+	fmt.Fprintf(a.stdout, "  %s: %s\n", lockfile.FileName, state[result.LockWritten])
+	fmt.Fprintf(a.stdout, "  %s: %s, %s, %s\n", dir, state[result.ArtifactWritten], text.Count(result.Files, "file"), result.Manifest.Digest)
+
+	var unpinned []string
+	for b, c := range result.Program.Active(ir.KindMCPServer) {
+		if c.MCP.Pins == nil {
+			unpinned = append(unpinned, text.Line(ir.Qualified(b.Name, c.Name)))
+		}
+	}
+	if len(unpinned) > 0 {
+		fmt.Fprintf(a.stdout, "%s (run bundlec pin): %s\n", text.Count(len(unpinned), "unpinned server"), strings.Join(unpinned, ", "))
+	}
+	a.printTargetSummary(result, dir)
+}
+
+// census counts components: by kind those in the build, and then the rest.
+func census(bundles ...*ir.Bundle) string {
+	kinds, statuses := make(map[ir.Kind]int), make(map[ir.Status]int)
+	for _, b := range bundles {
+		for _, c := range b.Components {
+			if statuses[c.Status]++; c.Active() {
+				kinds[c.Kind]++
+			}
+		}
+	}
+	nouns := map[ir.Kind]string{
+		ir.KindMCPServer: "MCP server", ir.KindLSPServer: "language server",
+		ir.KindHooks: "hook set", ir.KindSettings: "settings file",
+	}
+	var counts []string
+	for _, kind := range ir.Kinds() {
+		if n := kinds[kind]; n > 0 {
+			counts = append(counts, text.Count(n, cmp.Or(nouns[kind], strings.ReplaceAll(string(kind), "-", " "))))
+		}
+	}
+	for _, status := range []ir.Status{ir.Excluded, ir.Rejected} {
+		if n := statuses[status]; n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, status))
+		}
+	}
+	return cmp.Or(strings.Join(counts, ", "), "no components")
+}

@@ -1,0 +1,175 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/bundlec/bundlec/cmd/internal/cli"
+	"github.com/bundlec/bundlec/cmd/internal/report"
+	"github.com/bundlec/bundlec/compiler"
+	"github.com/bundlec/bundlec/compiler/config"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// inspection is what inspect shows. Its JSON keys are public.
+type inspection struct {
+	Bundles     []bundleView    `json:"bundles"`
+	Disabled    []string        `json:"disabled_bundles,omitempty"`
+	Project     []componentView `json:"project_components,omitempty"`
+	Targets     any             `json:"targets,omitempty"`
+	Diagnostics diag.List       `json:"diagnostics"`
+}
+
+type bundleView struct {
+	Name       string          `json:"name"`
+	Format     string          `json:"format"`
+	Version    string          `json:"version,omitempty"`
+	Source     string          `json:"source"`
+	Digest     tree.Sum        `json:"digest"`
+	Components []componentView `json:"components"`
+	LeftOut    []ir.Omission   `json:"left_out,omitempty"`
+}
+
+type componentView struct {
+	Kind   ir.Kind   `json:"kind"`
+	Name   string    `json:"name"`
+	Path   string    `json:"path"`
+	Status ir.Status `json:"status"`
+	Reason string    `json:"reason,omitempty"`
+
+	Transport ir.Transport `json:"transport,omitempty"`
+	Prefix    *string      `json:"prefix,omitempty"`
+	Pinned    *bool        `json:"pinned,omitempty"`
+	Reads     []string     `json:"reads,omitempty"`
+}
+
+func newInspection(cfg *config.Config, result *compiler.Result) inspection {
+	view := inspection{
+		Bundles:     []bundleView{},
+		Disabled:    disabledBundles(cfg),
+		Project:     componentViews(result.Program.Own),
+		Diagnostics: report.Redacted(result.Diagnostics),
+	}
+	for _, b := range result.Program.Bundles {
+		view.Bundles = append(view.Bundles, bundleView{
+			Name: b.Name, Format: formatName(b), Version: b.About.Version, Source: describeSource(b.Source),
+			Digest: b.Digest, Components: componentViews(b), LeftOut: b.LeftOut,
+		})
+	}
+	return view
+}
+
+func componentViews(b *ir.Bundle) []componentView {
+	views := []componentView{}
+	for _, c := range b.Components {
+		view := componentView{Kind: c.Kind, Name: c.Name, Path: c.Path, Status: c.Status, Reason: text.RedactURLs(c.Reason)}
+		if s := c.Server(); s != nil && c.Active() {
+			view.Transport, view.Reads = s.Transport, c.Variables()
+			if c.MCP != nil {
+				view.Prefix, view.Pinned = &c.MCP.Prefix, new(c.MCP.Pins != nil)
+			}
+		}
+		views = append(views, view)
+	}
+	return views
+}
+
+func formatName(b *ir.Bundle) string { return cmp.Or(string(b.Format), "unknown") }
+
+func disabledBundles(cfg *config.Config) []string {
+	var names []string
+	for _, b := range cfg.Bundles {
+		if !b.Enabled.Or(true) {
+			names = append(names, b.Name)
+		}
+	}
+	return names
+}
+
+func describeSource(s ir.Source) string {
+	if listing := s.Listing; listing != nil {
+		return listing.Plugin + "@" + listing.Marketplace
+	}
+	where := text.RedactURL(cmp.Or(s.Path, s.Archive, s.Git))
+	if s.Subdir != "" {
+		where += ", folder " + path.Clean(s.Subdir)
+	}
+	if s.Commit != "" {
+		where += fmt.Sprintf(", commit %.12s", s.Commit)
+	}
+	return where
+}
+
+// writeInspection prints JSON, which has the diagnostics in it, and fails if a
+// build would.
+func (a *app) writeInspection(view inspection) error {
+	if err := writeJSON(a.stdout, view); err != nil || !view.Diagnostics.HasErrors() {
+		return err
+	}
+	return cli.ErrReported
+}
+
+func (view inspection) writeText(w io.Writer) error {
+	var sections []string
+	for _, b := range view.Bundles {
+		var s strings.Builder
+		fmt.Fprintf(&s, "%s\n  Format: bundle\n  Bundle format: %s\n", b.Name, b.Format)
+		if b.Version != "" {
+			fmt.Fprintf(&s, "  Version: %s\n", text.Line(b.Version))
+		}
+		fmt.Fprintf(&s, "  Source: %s\n  Digest: %s\n%s", text.Line(b.Source), b.Digest, componentTable(b.Components))
+		if len(b.LeftOut) > 0 {
+			s.WriteString("  Left out:\n")
+		}
+		for _, omission := range b.LeftOut {
+			fmt.Fprintf(&s, "    %s (%s)\n", text.Line(omission.Path), text.Line(omission.Reason))
+		}
+		sections = append(sections, s.String())
+	}
+	for _, name := range view.Disabled {
+		sections = append(sections, name+"\n  Not read: the config sets enabled = false\n")
+	}
+	if len(view.Project) > 0 {
+		sections = append(sections, "(project)\n"+componentTable(view.Project))
+	}
+	_, err := io.WriteString(w, strings.Join(sections, "\n"))
+	return err
+}
+
+func componentTable(components []componentView) string {
+	if len(components) == 0 {
+		return "  Components: none\n"
+	}
+	var s strings.Builder
+	s.WriteString("  Components:\n")
+	table := tabwriter.NewWriter(&s, 0, 0, 2, ' ', 0)
+	for _, c := range components {
+		fmt.Fprintf(table, "    %s\t%s\t%s\t%s%s\n", c.Kind, text.Line(c.Name), c.Status, text.Line(c.Path), text.Line(c.remark()))
+	}
+	table.Flush()
+	return s.String()
+}
+
+func (c componentView) remark() string {
+	var facts []string
+	if c.Transport != "" {
+		facts = append(facts, string(c.Transport))
+	}
+	if c.Prefix != nil {
+		facts = append(facts, fmt.Sprintf("prefix %q", *c.Prefix), map[bool]string{true: "pinned", false: "unpinned"}[*c.Pinned])
+	}
+	if len(c.Reads) > 0 {
+		facts = append(facts, "reads "+strings.Join(c.Reads, " "))
+	}
+	if remark := cmp.Or(c.Reason, strings.Join(facts, ", ")); remark != "" {
+		return " (" + remark + ")"
+	}
+	return ""
+}

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bundlec/bundlec/cmd/internal/cli"
+	"github.com/bundlec/bundlec/cmd/internal/report"
+	"github.com/bundlec/bundlec/compiler"
+	"github.com/bundlec/bundlec/compiler/config"
+	"github.com/bundlec/bundlec/compiler/output"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/text"
+)
+
+// projectDirs returns the project's folder and the cache's.
+func projectDirs() (dir, cacheDir string, err error) {
+	if dir, err = os.Getwd(); err == nil {
+		cacheDir, err = cli.CacheDir()
+	}
+	return dir, cacheDir, err
+}
+
+// openProject reads the config and the lock, and reports why if it cannot.
+func (a *app) openProject(ctx context.Context) (*compiler.Project, error) {
+	dir, cacheDir, err := projectDirs()
+	if err != nil {
+		return nil, err
+	}
+	project, diags := compiler.Open(ctx, dir, cacheDir, a.vars)
+	if project == nil {
+		return nil, a.report(diags)
+	}
+	return project, nil
+}
+
+// changeProject runs change while no other command can write in the project.
+func (a *app) changeProject(ctx context.Context, change func(*compiler.Project) error) error {
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	unlock, err := output.LockProject(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	project, err := a.openProject(ctx)
+	if err != nil {
+		return err
+	}
+	return change(project)
+}
+
+// reportResult prints a compilation's diagnostics. It returns err, or else
+// cli.ErrReported if any of them is an error.
+func (a *app) reportResult(result *compiler.Result, err error) error {
+	if result == nil {
+		return err
+	}
+	places := make(map[string]report.Place)
+	for _, b := range result.Program.Bundles {
+		places[b.Name] = report.Place{Dir: localDir(b.Source), Declared: b.Origin}
+	}
+	if reported := a.reportIn(places, result.Diagnostics); err == nil {
+		return reported
+	}
+	return err
+}
+
+// localDir returns the folder that a bundle was read from, if it was one.
+func localDir(s ir.Source) string {
+	dir := s.Path
+	if s.Listing != nil && s.Location == (ir.Location{Subdir: s.Subdir}) {
+		dir = s.Listing.Location.Path
+	}
+	if dir == "" {
+		return ""
+	}
+	return path.Join(filepath.ToSlash(dir), s.Subdir)
+}
+
+// progress returns a function that tells a person what is taking time, or nil if
+// nobody is watching.
+func (a *app) progress() func(string) {
+	if !isTerminal(a.stderr) {
+		return nil
+	}
+	return func(line string) { fmt.Fprintln(a.stderr, text.Line(text.RedactURLs(line))) }
+}
+
+func bundleNames(cfg *config.Config) []string {
+	var names []string
+	for _, b := range cfg.Bundles {
+		names = append(names, b.Name)
+	}
+	return names
+}
+
+func checkBundleNames(cfg *config.Config, names []string) error {
+	known := bundleNames(cfg)
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("%s has no bundle %q; %s", cfg.File, name, diag.Suggest(name, known))
+		}
+	}
+	return nil
+}
+
+// completeBundles completes the names of the config's bundles.
+func (a *app) completeBundles(directive cobra.ShellCompDirective) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		cfg, _ := config.Load(cmd.Context(), cmd.Flag("directory").Value.String(), a.vars) // a shell has no place for diagnostics
+		if cfg == nil {
+			return nil, directive
+		}
+		return bundleNames(cfg), directive
+	}
+}

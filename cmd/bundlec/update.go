@@ -1,0 +1,71 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bundlec/bundlec/compiler"
+	"github.com/bundlec/bundlec/compiler/diff"
+	"github.com/bundlec/bundlec/ir/lockfile"
+)
+
+func (a *app) updateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "update [NAME...]",
+		Short: "Move pins forward and print what changes",
+		Long: `Resolve the named bundles again, or all of them, and write the lock.
+
+A name is a bundle's, or a marketplace's for all bundles from it. Branches, tags,
+archives and vendored npm packages move to what they now stand for. The artifact
+stays as it is until the next build.`,
+		Example: `  bundlec update
+  bundlec update powers`,
+		ValidArgsFunction: a.completeBundles(cobra.ShellCompDirectiveNoFileComp),
+		RunE: func(cmd *cobra.Command, names []string) error {
+			return a.changeProject(cmd.Context(), func(project *compiler.Project) error {
+				bundles := bundlesNamed(project, names)
+				if err := checkBundleNames(project.Config, bundles); err != nil {
+					return err
+				}
+				result, err := project.Relock(cmd.Context(), compiler.Options{
+					Update:   func(bundle string) bool { return len(names) == 0 || slices.Contains(bundles, bundle) },
+					Progress: a.progress(),
+				})
+				if err := a.reportResult(result, err); err != nil {
+					return err
+				}
+				a.printLockChange(project.Lock, result)
+				return nil
+			})
+		},
+	}
+	a.configFlags(cmd)
+	return cmd
+}
+
+// bundlesNamed replaces each name that only a marketplace has by its bundles'.
+func bundlesNamed(project *compiler.Project, names []string) []string {
+	var bundles []string
+	for _, name := range names {
+		var listed []string
+		for _, b := range project.Config.Bundles {
+			if b.Marketplace.Value == name {
+				listed = append(listed, b.Name)
+			}
+		}
+		if len(listed) == 0 || slices.Contains(bundleNames(project.Config), name) {
+			listed = []string{name}
+		}
+		bundles = append(bundles, listed...)
+	}
+	return bundles
+}
+
+func (a *app) printLockChange(before *lockfile.Lock, result *compiler.Result) {
+	fmt.Fprint(a.stdout, diff.Compare(before, result.Lock).Text())
+	if result.LockWritten {
+		fmt.Fprintf(a.stdout, "\nWrote %s. Review it, then run bundlec build.\n", lockfile.FileName)
+	}
+}

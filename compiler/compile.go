@@ -1,0 +1,202 @@
+package compiler
+
+import (
+	"context"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/bundlec/bundlec/backends/artifact"
+	"github.com/bundlec/bundlec/backends/lock"
+	"github.com/bundlec/bundlec/compiler/config"
+	"github.com/bundlec/bundlec/compiler/output"
+	"github.com/bundlec/bundlec/compiler/passes"
+	"github.com/bundlec/bundlec/compiler/source"
+	"github.com/bundlec/bundlec/frontends"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/lockfile"
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/names"
+)
+
+// Options adjusts a compilation.
+type Options struct {
+	// Output is the artifact's folder; empty means DefaultOutput.
+	Output string
+	// Locked makes any disagreement with the lock an error.
+	Locked  bool
+	Offline bool
+	// Strict makes every warning an error.
+	Strict bool
+	// Update says which bundles are resolved anew, with the project's own servers
+	// as bundle "". Nil means none.
+	Update func(bundle string) bool
+	// Progress, unless nil, is told of slow work as it starts.
+	Progress func(string)
+
+	// relocking says that the lock is the only product. It is on its way to
+	// satisfying require_pinned, so what is still unpinned is no error yet.
+	relocking bool
+	// pinning, unless nil, selects the servers that Pin is about to pin.
+	pinning func(*ir.Bundle, *ir.Component) bool
+	// narrowed says that only some of the bundles are being compiled.
+	narrowed bool
+}
+
+// Result is a compiled project. If Diagnostics has errors, only Program is set,
+// and it holds as much as could be read.
+type Result struct {
+	Program     *ir.Program
+	Lock        *lockfile.Lock
+	Manifest    *manifest.Manifest
+	Targets     TargetReports
+	Files       int // in the artifact
+	Diagnostics diag.List
+	// LockWritten and ArtifactWritten say what changed on disk.
+	LockWritten, ArtifactWritten bool
+
+	encodedLock []byte
+}
+
+// compilation is one run of the compiler.
+type compilation struct {
+	*Project
+	Options
+	resolver *source.Resolver
+	files    *emitter
+	// unread is set if some bundle could not be read.
+	unread atomic.Bool
+}
+
+// compile hands the artifact's files to sink. The error is for what is wrong
+// with the machine; what is wrong with the project is in the diagnostics.
+func (p *Project) compile(ctx context.Context, opts Options, sink output.Sink) (*Result, error) {
+	c := &compilation{Project: p, Options: opts, files: &emitter{sink: sink}}
+	c.resolver = source.NewResolver(ctx, source.Options{
+		ProjectDir: p.Dir, CacheDir: p.cacheDir, Config: p.Config, Lock: p.Lock,
+		Update: opts.Update, Locked: opts.Locked, Offline: opts.Offline, Progress: opts.Progress,
+		Outputs: []string{p.outputDir(opts), p.cacheDir},
+	})
+	defer c.resolver.Close()
+
+	result := &Result{Program: newProgram(p.Config), Diagnostics: slices.Clone(p.diags)}
+	if err := c.compileBundles(ctx, result); err != nil {
+		return nil, err
+	}
+	result.Diagnostics.Add(passes.Program(result.Program, passes.Inputs{
+		Config: p.Config, Lock: p.Lock,
+		Partial: opts.narrowed || opts.relocking || c.unread.Load() || p.diags.HasErrors(),
+	})...)
+	if !opts.relocking {
+		c.emitTargets(ctx, result)
+	}
+	if opts.Strict {
+		for i := range result.Diagnostics {
+			result.Diagnostics[i].Severity = diag.Error
+		}
+	}
+	if !result.Diagnostics.HasErrors() {
+		if err := c.finish(result); err != nil {
+			return nil, err
+		}
+	}
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
+	}
+	return result, c.files.err()
+}
+
+func newProgram(cfg *config.Config) *ir.Program {
+	p := &ir.Program{
+		Name:          cfg.Name,
+		MaxNameLength: cfg.Tools.MaxNameLength.Or(names.MaxLength),
+		Platforms:     slices.Compact(slices.Sorted(slices.Values(cfg.Platforms.Values()))),
+		RequirePinned: cfg.Policy.RequirePinned.Value,
+	}
+	for _, target := range cfg.Targets {
+		p.Targets = append(p.Targets, ir.Target{Host: target.Name, Origin: target.Pos, Gateway: target.Gateway.Or(true)})
+	}
+	return p
+}
+
+func (c *compilation) compileBundles(ctx context.Context, result *Result) error {
+	enabled := slices.DeleteFunc(slices.Clone(c.Config.Bundles), func(b config.Bundle) bool { return !b.Enabled.Or(true) })
+	bundles, diags := make([]*ir.Bundle, len(enabled)), make([]diag.List, len(enabled))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, declared := range enabled {
+		group.Go(func() error {
+			if err := context.Cause(ctx); err != nil {
+				return err
+			}
+			bundles[i], diags[i] = c.compileBundle(ctx, declared)
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	own, ownDiags := passes.Own(c.Config)
+	ownDiags.Add(c.vendorPackages(ctx, own)...)
+
+	result.Program.Bundles = slices.DeleteFunc(bundles, func(b *ir.Bundle) bool { return b == nil })
+	result.Program.Own = own
+	result.Diagnostics = slices.Concat(result.Diagnostics, slices.Concat(diags...), ownDiags)
+	return nil
+}
+
+// compileBundle takes one bundle from its source to the output. It returns nil
+// if the source could not be read.
+func (c *compilation) compileBundle(ctx context.Context, declared config.Bundle) (*ir.Bundle, diag.List) {
+	fetched, diags := c.resolver.Resolve(ctx, declared)
+	if fetched == nil {
+		c.unread.Store(true)
+		return nil, diags
+	}
+	b, found := frontends.Load(frontends.Input{
+		Name: declared.Name, Origin: declared.Pos, Files: fetched.Files, Format: declared.Format.Value, Entry: fetched.Entry,
+	})
+	b.Source, b.LeftOut, b.Digest = fetched.Source, fetched.LeftOut, fetched.Files.Digest()
+	b.IncludeFiles, b.ExcludeFiles = declared.IncludeFiles.Values(), declared.ExcludeFiles.Values()
+	if diags.Add(found...); found.HasErrors() && len(b.Components) == 0 {
+		c.unread.Store(true)
+		b.Files = nil
+		return b, diags
+	}
+	diags.Add(c.checkDigest(b, fetched.Files)...)
+	diags.Add(passes.Bundle(b, declared, c.Config)...)
+	diags.Add(c.vendorPackages(ctx, b)...)
+	c.files.put(manifest.BundleDir(b.Name), b.Files)
+	b.Files = b.Files.WithoutData()
+	return b, diags
+}
+
+// finish makes the lock and the manifest, which describe everything else.
+func (c *compilation) finish(result *Result) (err error) {
+	result.Lock, result.Manifest = lock.Of(result.Program), artifact.Manifest(result.Program)
+	if result.encodedLock, err = result.Lock.Encode(); err != nil {
+		return err
+	}
+	if c.Locked {
+		result.Diagnostics.Add(c.checkLocked(result)...)
+	}
+	others := c.files.all()
+	top, err := artifact.TopFiles(result.Program, result.Manifest, result.encodedLock, others)
+	c.files.put(".", top)
+	result.Files = len(others) + len(top)
+	return err
+}
+
+func (p *Project) outputDir(opts Options) string {
+	switch {
+	case opts.Output == "":
+		return filepath.Join(p.Dir, DefaultOutput)
+	case filepath.IsAbs(opts.Output):
+		return filepath.Clean(opts.Output)
+	}
+	return filepath.Join(p.Dir, opts.Output)
+}

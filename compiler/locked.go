@@ -1,0 +1,91 @@
+package compiler
+
+import (
+	"bytes"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/backends/lock"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/lockfile"
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// checkDigest looks into a bundle whose files are not the locked ones. A folder
+// is free to change, but what was fetched at its pin is not.
+func (c *compilation) checkDigest(b *ir.Bundle, files tree.Tree) diag.List {
+	locked := c.Lock.Bundle(b.Name)
+	if locked == nil || locked.Digest == b.Digest || c.Update != nil && c.Update(b.Name) {
+		return nil
+	}
+	if isFetched(b.Source) && sameOrigin(locked, lock.Origin(b)) {
+		return diag.List{diag.Errorf(b.Origin, "digest-mismatch", "bundle %q is at its locked revision, but its files have digest %s where the lock has %s", b.Name, b.Digest, locked.Digest).
+			WithFix("restore the lock if it was edited; to accept these files, run: bundlec update %s", b.Name)}
+	}
+	if onlyLineEndingsDiffer(files, locked.Digest) {
+		return diag.List{diag.Warnf(b.Origin, "line-endings", "bundle %q differs from the lock only in line endings", b.Name).
+			WithFix(`git may be converting them on checkout; put "* -text" in .gitattributes and check the files out again`)}
+	}
+	return nil
+}
+
+func isFetched(s ir.Source) bool {
+	location := s.Location
+	if s.Listing != nil && location == (ir.Location{Subdir: location.Subdir}) {
+		location = s.Listing.Location
+	}
+	return location.Commit != "" || location.Integrity != ""
+}
+
+func sameOrigin(a, b *lockfile.Bundle) bool {
+	return a.Source == b.Source && reflect.DeepEqual(a.Marketplace, b.Marketplace) &&
+		slices.Equal(a.IncludeFiles, b.IncludeFiles) && slices.Equal(a.ExcludeFiles, b.ExcludeFiles)
+}
+
+func onlyLineEndingsDiffer(files tree.Tree, locked tree.Sum) bool {
+	for _, ending := range []string{"\n", "\r\n"} {
+		converted := slices.Clone(files)
+		for i, f := range converted {
+			if !text.IsBinary(f.Data) {
+				unix := bytes.ReplaceAll(f.Data, []byte("\r\n"), []byte("\n"))
+				converted[i].Sum = tree.SumOf(bytes.ReplaceAll(unix, []byte("\n"), []byte(ending)))
+			}
+		}
+		if converted.Digest() == locked {
+			return true
+		}
+	}
+	return false
+}
+
+// checkLocked reports each way in which the lock would have to change.
+func (c *compilation) checkLocked(result *Result) diag.List {
+	const fix = "run bundlec build without --locked, and review and commit the lock"
+	atLock := diag.Pos{File: lockfile.FileName}
+	if c.Lock == nil {
+		return diag.List{diag.Errorf(atLock, "lock-outdated", "there is no lock").WithFix(fix)}
+	}
+	var diags diag.List
+	for _, b := range result.Program.Bundles {
+		before, after := c.Lock.Bundle(b.Name), result.Lock.Bundle(b.Name)
+		if before == nil {
+			diags.Add(diag.Errorf(b.Origin, "lock-outdated", "bundle %q is not in the lock", b.Name).WithFix(fix))
+		} else if keys := lockfile.ChangedKeys(before, after); len(keys) > 0 {
+			diags.Add(diag.Errorf(b.Origin, "lock-outdated", "bundle %q disagrees with the lock in: %s", b.Name, strings.Join(keys, ", ")).WithFix(fix))
+		}
+	}
+	for name := range c.Lock.Bundles {
+		if result.Lock.Bundle(name) == nil {
+			diags.Add(diag.Errorf(atLock, "lock-outdated", "the lock has bundle %q, which the config does not", name).WithFix(fix))
+		}
+	}
+	before, after := *c.Lock, *result.Lock
+	before.Bundles, after.Bundles = nil, nil
+	if keys := lockfile.ChangedKeys(before, after); len(keys) > 0 {
+		diags.Add(diag.Errorf(diag.Pos{File: c.Config.File}, "lock-outdated", "the config disagrees with the lock in: %s", strings.Join(keys, ", ")).WithFix(fix))
+	}
+	return diags
+}
