@@ -41,7 +41,8 @@ type Options struct {
 	// relocking says that the lock is the only product. It is on its way to
 	// satisfying require_pinned, so what is still unpinned is no error yet.
 	relocking bool
-	// pinning, unless nil, selects the servers that Pin is about to pin.
+	// pinning, unless nil, selects the servers that Pin is about to pin. A nil
+	// component stands for the bundle's own packages.
 	pinning func(*ir.Bundle, *ir.Component) bool
 	// narrowed says that only some of the bundles are being compiled.
 	narrowed bool
@@ -77,9 +78,9 @@ type compilation struct {
 func (p *Project) compile(ctx context.Context, opts Options, sink output.Sink) (*Result, error) {
 	c := &compilation{Project: p, Options: opts, files: &emitter{sink: sink}}
 	c.resolver = source.NewResolver(ctx, source.Options{
-		ProjectDir: p.Dir, CacheDir: p.cacheDir, Config: p.Config, Lock: p.Lock,
+		ProjectDir: p.Dir, CacheDir: p.Cache, Config: p.Config, Lock: p.Lock,
 		Update: opts.Update, Locked: opts.Locked, Offline: opts.Offline, Progress: opts.Progress,
-		Outputs: []string{p.outputDir(opts), p.cacheDir},
+		Outputs: []string{p.outputDir(opts), p.State},
 	})
 	defer c.resolver.Close()
 
@@ -167,7 +168,7 @@ func (c *compilation) compileBundle(ctx context.Context, declared config.Bundle)
 		b.Files = nil
 		return b, diags
 	}
-	diags.Add(c.checkDigest(b, fetched.Files)...)
+	diags.Add(c.checkDigest(b)...)
 	diags.Add(passes.Bundle(b, declared, c.Config)...)
 	diags.Add(c.vendorPackages(ctx, b)...)
 	c.files.put(manifest.BundleDir(b.Name), b.Files)

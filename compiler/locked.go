@@ -1,7 +1,6 @@
 package compiler
 
 import (
-	"bytes"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,13 +9,11 @@ import (
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/diag"
 	"github.com/bundlec/bundlec/ir/lockfile"
-	"github.com/bundlec/bundlec/ir/text"
-	"github.com/bundlec/bundlec/ir/tree"
 )
 
-// checkDigest looks into a bundle whose files are not the locked ones. A folder
-// is free to change, but what was fetched at its pin is not.
-func (c *compilation) checkDigest(b *ir.Bundle, files tree.Tree) diag.List {
+// checkDigest holds what was fetched at its pin to the locked digest. A local
+// folder or archive has no pin, and is free to change.
+func (c *compilation) checkDigest(b *ir.Bundle) diag.List {
 	locked := c.Lock.Bundle(b.Name)
 	if locked == nil || locked.Digest == b.Digest || c.Update != nil && c.Update(b.Name) {
 		return nil
@@ -24,10 +21,6 @@ func (c *compilation) checkDigest(b *ir.Bundle, files tree.Tree) diag.List {
 	if isFetched(b.Source) && sameOrigin(locked, lock.Origin(b)) {
 		return diag.List{diag.Errorf(b.Origin, "digest-mismatch", "bundle %q is at its locked revision, but its files have digest %s where the lock has %s", b.Name, b.Digest, locked.Digest).
 			WithFix("restore the lock if it was edited; to accept these files, run: bundlec update %s", b.Name)}
-	}
-	if onlyLineEndingsDiffer(files, locked.Digest) {
-		return diag.List{diag.Warnf(b.Origin, "line-endings", "bundle %q differs from the lock only in line endings", b.Name).
-			WithFix(`git may be converting them on checkout; put "* -text" in .gitattributes and check the files out again`)}
 	}
 	return nil
 }
@@ -43,22 +36,6 @@ func isFetched(s ir.Source) bool {
 func sameOrigin(a, b *lockfile.Bundle) bool {
 	return a.Source == b.Source && reflect.DeepEqual(a.Marketplace, b.Marketplace) &&
 		slices.Equal(a.IncludeFiles, b.IncludeFiles) && slices.Equal(a.ExcludeFiles, b.ExcludeFiles)
-}
-
-func onlyLineEndingsDiffer(files tree.Tree, locked tree.Sum) bool {
-	for _, ending := range []string{"\n", "\r\n"} {
-		converted := slices.Clone(files)
-		for i, f := range converted {
-			if !text.IsBinary(f.Data) {
-				unix := bytes.ReplaceAll(f.Data, []byte("\r\n"), []byte("\n"))
-				converted[i].Sum = tree.SumOf(bytes.ReplaceAll(unix, []byte("\n"), []byte(ending)))
-			}
-		}
-		if converted.Digest() == locked {
-			return true
-		}
-	}
-	return false
 }
 
 // checkLocked reports each way in which the lock would have to change.

@@ -42,12 +42,14 @@ func (p *Project) Pin(ctx context.Context, opts Options, servers []string, surve
 	defer os.RemoveAll(scratch)
 	dir := filepath.Join(scratch, DefaultOutput)
 
-	draftOpts := opts
-	draftOpts.relocking = true
-	draftOpts.pinning = func(b *ir.Bundle, c *ir.Component) bool {
-		return len(servers) == 0 || slices.ContainsFunc(p.namesOf(b, c), func(name string) bool { return slices.Contains(servers, name) })
+	opts.relocking = true
+	opts.pinning = func(b *ir.Bundle, wanted *ir.Component) bool {
+		named := func(name string) bool { return slices.Contains(servers, name) }
+		return len(servers) == 0 || slices.ContainsFunc(b.Components, func(c *ir.Component) bool {
+			return c.Server() != nil && (c == wanted || wanted == nil) && slices.ContainsFunc(p.namesOf(b, c), named)
+		})
 	}
-	draft, err := p.draft(ctx, draftOpts, dir)
+	draft, err := p.draft(ctx, opts, dir)
 	if err != nil || draft.Diagnostics.HasErrors() {
 		return draft, nil, err
 	}
@@ -59,7 +61,7 @@ func (p *Project) Pin(ctx context.Context, opts Options, servers []string, surve
 	group.SetLimit(surveysAtOnce)
 	pinned := make([]Pinned, 0, len(draft.Manifest.MCPServers))
 	for b, c := range draft.Program.Active(ir.KindMCPServer) {
-		if !draftOpts.pinning(b, c) {
+		if !opts.pinning(b, c) {
 			continue
 		}
 		pinned = append(pinned, Pinned{Server: ir.Qualified(b.Name, c.Name), Origin: c.Origin})

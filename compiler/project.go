@@ -25,24 +25,26 @@ import (
 // DefaultOutput is the artifact's folder in a project.
 const DefaultOutput = "dist"
 
+// Folders is where a project and its user's shared files are, as absolute paths.
+type Folders struct{ Dir, Cache, State string }
+
 // Project is a config with its lock.
 type Project struct {
-	Dir    string // absolute
+	Folders
 	Config *config.Config
 	// Lock is nil before the first build.
 	Lock *lockfile.Lock
 
 	lockText []byte
-	cacheDir string
 	// diags is what was wrong with the config and the lock. A compilation goes on
 	// with what could be read, and reports these with its own.
 	diags diag.List
 }
 
-// Open reads the project in dir. It returns nil if there is nothing to compile.
-func Open(ctx context.Context, dir, cacheDir string, vars map[string]string) (*Project, diag.List) {
-	cfg, diags := config.Load(ctx, dir, vars)
-	p := &Project{Dir: dir, Config: cfg, cacheDir: cacheDir, diags: diags}
+// Open reads the project in folders.Dir. It returns nil if there is nothing to compile.
+func Open(ctx context.Context, folders Folders, vars map[string]string) (*Project, diag.List) {
+	cfg, diags := config.Load(ctx, folders.Dir, vars)
+	p := &Project{Folders: folders, Config: cfg, diags: diags}
 	lockDiags := p.readLock()
 	if diags.Add(lockDiags...); cfg == nil || lockDiags.HasErrors() {
 		return nil, diags
@@ -52,7 +54,7 @@ func Open(ctx context.Context, dir, cacheDir string, vars map[string]string) (*P
 
 // ForPath returns a project with no config or lock on disk, whose one bundle is
 // the folder or archive at path. An empty format is detected.
-func ForPath(dir, cacheDir, path string, isDir bool, format ir.Format) *Project {
+func ForPath(folders Folders, path string, isDir bool, format ir.Format) *Project {
 	bundle := config.Bundle{Block: config.Block{Name: "plugin"}, Format: config.Field[ir.Format]{Value: format, Set: format != ""}}
 	if absolute, err := filepath.Abs(path); err == nil && config.CheckName(filepath.Base(absolute)) == "" {
 		bundle.Name = filepath.Base(absolute)
@@ -62,7 +64,7 @@ func ForPath(dir, cacheDir, path string, isDir bool, format ir.Format) *Project 
 	} else {
 		bundle.Archive = location
 	}
-	return &Project{Dir: dir, Config: &config.Config{Name: config.DefaultName, Bundles: []config.Bundle{bundle}}, cacheDir: cacheDir}
+	return &Project{Folders: folders, Config: &config.Config{Name: config.DefaultName, Bundles: []config.Bundle{bundle}}}
 }
 
 func (p *Project) lockPath() string { return filepath.Join(p.Dir, lockfile.FileName) }

@@ -205,6 +205,9 @@ func (c *Component) Rewrite(change func(field string, t template.Template) templ
 	case c.Hooks != nil:
 		for i := range c.Hooks.Handlers {
 			at("hooks", &c.Hooks.Handlers[i].Action)
+			for j := range c.Hooks.Handlers[i].Args {
+				at("hooks", &c.Hooks.Handlers[i].Args[j])
+			}
 		}
 	}
 }

@@ -98,9 +98,13 @@ func hooks(components []*ir.Component, suffix string) map[string][]lockfile.Hook
 		case !c.Active():
 		case c.Hooks != nil:
 			for _, h := range c.Hooks.Handlers {
+				action := h.Action
+				for _, arg := range h.Args {
+					action = template.Join(action, template.Literal(" "), arg)
+				}
 				found[key] = append(found[key], lockfile.Hook{
 					Event: h.Event, Matcher: h.Matcher, Type: h.Type,
-					Action: text.RedactURLs(h.Action.String()), Reads: template.Names(template.Env, h.Action),
+					Action: text.RedactURLs(action.String()), Reads: template.Names(template.Env, action),
 				})
 			}
 		case c.HookPack != nil:

@@ -97,11 +97,11 @@ func (a *app) inspect(ctx context.Context, req inspectRequest) error {
 // inspected returns the project to compile and the bundles to narrow it to. The
 // name of a bundle wins over a path that is spelled the same.
 func (a *app) inspected(ctx context.Context, req inspectRequest) (*compiler.Project, []string, diag.List, error) {
-	dir, cacheDir, err := projectDirs()
+	folders, err := projectFolders()
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	project, diags := compiler.Open(ctx, dir, cacheDir, a.vars)
+	project, diags := compiler.Open(ctx, folders, a.vars)
 	if req.subject == "" {
 		return project, nil, diags, nil
 	}
@@ -111,10 +111,10 @@ func (a *app) inspected(ctx context.Context, req inspectRequest) (*compiler.Proj
 	info, err := os.Stat(req.subject)
 	switch {
 	case err == nil:
-		return compiler.ForPath(dir, cacheDir, req.subject, info.IsDir(), req.format), nil, nil, nil
+		return compiler.ForPath(folders, req.subject, info.IsDir(), req.format), nil, nil, nil
 	case project != nil && config.CheckName(req.subject) == "":
 		return nil, nil, nil, checkBundleNames(project.Config, []string{req.subject})
-	case project == nil && len(config.Find(dir)) > 0:
+	case project == nil && len(config.Find(folders.Dir)) > 0:
 		return nil, nil, diags, nil
 	}
 	return nil, nil, nil, fmt.Errorf("cannot inspect %s: %w", req.subject, errors.Unwrap(err))

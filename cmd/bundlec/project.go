@@ -20,21 +20,21 @@ import (
 	"github.com/bundlec/bundlec/ir/text"
 )
 
-// projectDirs returns the project's folder and the cache's.
-func projectDirs() (dir, cacheDir string, err error) {
-	if dir, err = os.Getwd(); err == nil {
-		cacheDir, err = cli.CacheDir()
+func projectFolders() (folders compiler.Folders, err error) {
+	if folders.Dir, err = os.Getwd(); err == nil {
+		folders.Cache, err = cli.CacheDir()
 	}
-	return dir, cacheDir, err
+	folders.State, _ = cli.StateDir() // a build only has to keep it out of bundles, if there is one
+	return folders, err
 }
 
 // openProject reads the config and the lock, and reports why if it cannot.
 func (a *app) openProject(ctx context.Context) (*compiler.Project, error) {
-	dir, cacheDir, err := projectDirs()
+	folders, err := projectFolders()
 	if err != nil {
 		return nil, err
 	}
-	project, diags := compiler.Open(ctx, dir, cacheDir, a.vars)
+	project, diags := compiler.Open(ctx, folders, a.vars)
 	if project == nil {
 		return nil, a.report(diags)
 	}

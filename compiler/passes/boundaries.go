@@ -26,6 +26,9 @@ func checkBoundaries(u *unit) {
 		if c.Hooks != nil {
 			for _, handler := range c.Hooks.Handlers {
 				rejectEscapes(c, handler.Origin, "hook", handler.Action, " \t\n;|&")
+				for _, arg := range handler.Args {
+					rejectEscapes(c, handler.Origin, "hook", arg, "")
+				}
 			}
 		} else if c.Server() != nil {
 			for field, t := range c.Templates() {
