@@ -1,0 +1,114 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/bundlec/bundlec/runtime/mcp"
+	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+)
+
+const (
+	// maxRounds is how often a modern server may ask for input in one request.
+	maxRounds = 32
+	// busyPause follows a round in which the server asked only to be tried again.
+	busyPause = 100 * time.Millisecond
+	// maxPages ends a list whose cursors never repeat.
+	maxPages = 10_000
+)
+
+// Call forwards a client's request. An error that the server gave is returned
+// as it came, a *jsonrpc.Error.
+func (c *Conn) Call(ctx context.Context, req *mcp.Request) (jsonrpc.Object, error) {
+	c.setLogLevel(ctx, req)
+	params := req.Params
+	for range maxRounds {
+		result, err := c.roundTrip(ctx, &call{req: req, sent: req.Sent}, req.Method, params, c.options.RequestTimeout)
+		kind := result.Text("resultType")
+		switch {
+		case err != nil || req.Modern:
+			return result, err
+		case kind == "complete" && c.Modern():
+			return result.With("resultType", nil), nil
+		case kind != mcp.InputRequired:
+			return result, nil
+		}
+		answers, err := gatherInput(ctx, req, result.Child("inputRequests"))
+		if err != nil {
+			return nil, err
+		}
+		params = req.Params.With("inputResponses", answers).With("requestState", result.Get("requestState"))
+	}
+	return nil, fmt.Errorf("it asked for input %d times in one request", maxRounds)
+}
+
+// gatherInput puts a modern server's questions to a legacy client.
+func gatherInput(ctx context.Context, req *mcp.Request, questions jsonrpc.Object) (jsonrpc.Raw, error) {
+	if len(questions) == 0 {
+		time.Sleep(busyPause)
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, mcp.InputTimeout)
+	defer cancel()
+	var answers jsonrpc.Object
+	for _, member := range questions {
+		question, _ := jsonrpc.ParseObject(member.Value)
+		answer, err := req.Reply.Ask(ctx, question.Text("method"), question.Child("params"))
+		if err != nil {
+			return nil, fmt.Errorf("it asked the client for %s: %w", question.Text("method"), err)
+		}
+		answers = append(answers, jsonrpc.Member{Key: member.Key, Value: answer.Raw()})
+	}
+	return answers.Raw(), nil
+}
+
+// setLogLevel makes a legacy server, which has one level for all, say at least
+// as much as this request wants. Each client is spared what it did not ask for.
+func (c *Conn) setLogLevel(ctx context.Context, req *mcp.Request) {
+	if req.LogLevel == "" || c.Modern() || c.Capabilities.Get("logging") == nil {
+		return
+	}
+	c.mu.Lock()
+	c.audience.admit(req.Client)
+	enough := c.logLevel == req.LogLevel ||
+		c.logLevel != "" && c.audience.mixed && mcp.Severity(c.logLevel) < mcp.Severity(req.LogLevel)
+	if !enough {
+		c.logLevel = req.LogLevel
+	}
+	c.mu.Unlock()
+	if !enough {
+		_, _ = c.request(ctx, mcp.SetLevel, jsonrpc.Object{}.WithText("level", req.LogLevel)) // the call matters more than its logs
+	}
+}
+
+// List returns every page of one of the server's lists. It is empty if the
+// server has no such list.
+func (c *Conn) List(ctx context.Context, kind mcp.Kind) ([]jsonrpc.Raw, error) {
+	declared := c.Capabilities.Get(kind.Capability()) != nil
+	if !declared && (kind != mcp.Tools || len(c.Capabilities) > 0) { // a server that declares nothing is there for its tools
+		return nil, nil
+	}
+	var items []jsonrpc.Raw
+	params, seen, size := jsonrpc.Object{}, map[string]bool{"": true}, 0
+	for range maxPages {
+		page, err := c.request(ctx, kind.Method(), params)
+		if e, ok := errors.AsType[*jsonrpc.Error](err); ok && (e.Code == jsonrpc.CodeMethodNotFound || !declared) {
+			return items, nil
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot list its %ss: %w", kind, err)
+		}
+		if size += len(page.Get(kind.Field())); size > jsonrpc.MaxSize {
+			break
+		}
+		items = append(items, page.List(kind.Field())...)
+		cursor := page.Text("nextCursor")
+		if seen[cursor] {
+			return items, nil
+		}
+		seen[cursor], params = true, params.WithText("cursor", cursor)
+	}
+	return nil, fmt.Errorf("its list of %ss is over the limit of %d pages or %d MiB", kind, maxPages, jsonrpc.MaxSize>>20)
+}

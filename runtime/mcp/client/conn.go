@@ -1,0 +1,280 @@
+// Package client is the gateway's side of one connection to an MCP server of
+// either era. Several clients may use it at once; it sends what the server says
+// to the client that it concerns, or to none if that is in doubt.
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/bundlec/bundlec/runtime/mcp"
+	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+	"github.com/bundlec/bundlec/runtime/mcp/transport"
+)
+
+// ErrTimeout matches a request that the server took too long over.
+var ErrTimeout = errors.New("timed out")
+
+// Options describe a connection. All are required but Version.
+type Options struct {
+	Info jsonrpc.Raw // our clientInfo
+	// Version is the protocol version to ask for. Empty means the server's newest.
+	Version string
+	// Opener is the client for which the connection is made. A legacy server is
+	// told its capabilities, once and for all.
+	Opener         mcp.Caller
+	RequestTimeout time.Duration
+
+	// Changed is told that one of the server's lists has changed. It must not block.
+	Changed func(mcp.Kind)
+	// ToolSchema returns the input schema of a tool, if it is known.
+	ToolSchema func(tool string) jsonrpc.Object
+}
+
+// Conn is a connection. It is safe for concurrent use.
+type Conn struct {
+	// Capabilities and Instructions are the server's, once Connect has returned.
+	Capabilities jsonrpc.Object
+	Instructions string
+
+	options   Options
+	transport transport.Transport
+	version   atomic.Value // string
+	ctx       context.Context
+	fail      context.CancelCauseFunc
+
+	mu        sync.Mutex
+	lastID    int64
+	calls     map[int64]*call
+	audience  audience
+	questions map[string]context.CancelFunc // the server's requests, by id
+	logLevel  string
+
+	subscriptions subscriptions
+}
+
+// call is one request that awaits its response.
+type call struct {
+	id   int64
+	req  *mcp.Request // nil if the request is the gateway's own
+	done chan outcome
+
+	token   jsonrpc.Raw // the progress token that the server was given
+	sent    func()      // called when the request is on its way
+	ack     func()      // called when a Listen request is acknowledged
+	asking  int         // questions that the client has yet to answer
+	resumed time.Time   // when it last answered one
+}
+
+type outcome struct {
+	result jsonrpc.Object
+	err    error
+}
+
+// New returns a connection over t, which it closes when it is stopped.
+func New(t transport.Transport, options Options) *Conn {
+	ctx, fail := context.WithCancelCause(context.Background())
+	c := &Conn{
+		options: options, transport: t, ctx: ctx, fail: fail,
+		calls: make(map[int64]*call), questions: make(map[string]context.CancelFunc),
+		audience: audience{only: options.Opener.Client},
+	}
+	c.version.Store("")
+	return c
+}
+
+// Done is closed when the connection has ended.
+func (c *Conn) Done() <-chan struct{} { return c.ctx.Done() }
+
+// Err says why the connection ended, and is nil until it has.
+func (c *Conn) Err() error { return context.Cause(c.ctx) }
+
+// Stop ends the connection and its transport.
+func (c *Conn) Stop() {
+	c.Fail(errors.New("it was stopped"))
+	c.transport.Close()
+}
+
+// Version returns the protocol version in use.
+func (c *Conn) Version() string { return c.version.Load().(string) }
+
+// Modern reports whether the connection is of the modern era.
+func (c *Conn) Modern() bool { return mcp.IsModern(c.Version()) }
+
+// ToolSchema implements transport.Receiver.
+func (c *Conn) ToolSchema(tool string) jsonrpc.Object { return c.options.ToolSchema(tool) }
+
+// Fail implements transport.Receiver.
+func (c *Conn) Fail(err error) { c.fail(err) }
+
+// Reject implements transport.Receiver.
+func (c *Conn) Reject(id jsonrpc.Raw, err error) { c.settle(id, outcome{err: err}) }
+
+// Receive implements transport.Receiver.
+func (c *Conn) Receive(m *jsonrpc.Message) {
+	switch {
+	case m.Invalid:
+		c.Reject(m.ID, fmt.Errorf("its answer is malformed: %s", m.Error.Message))
+	case m.IsRequest():
+		c.answer(m)
+	case m.Method != "":
+		c.notice(m.Method, m.Params)
+	default:
+		result, err := m.Outcome()
+		c.settle(m.ID, outcome{result, err})
+	}
+}
+
+func (c *Conn) settle(id jsonrpc.Raw, o outcome) {
+	number := callID(id)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if call := c.calls[number]; call != nil {
+		delete(c.calls, number)
+		call.done <- o
+	}
+	delete(c.audience.abandoned, number)
+}
+
+// callID reads an id of ours, even if the server has made a string of it. It is
+// 0, which no call has, for anything else.
+func callID(id jsonrpc.Raw) int64 {
+	if jsonrpc.IsText(id) {
+		id = jsonrpc.Raw(jsonrpc.Text(id))
+	}
+	number, _ := strconv.ParseInt(string(id), 10, 64)
+	return number
+}
+
+func (c *call) rawID() jsonrpc.Raw { return strconv.AppendInt(nil, c.id, 10) }
+
+// request sends a request of the gateway's own and waits for its result.
+func (c *Conn) request(ctx context.Context, method string, params jsonrpc.Object) (jsonrpc.Object, error) {
+	return c.roundTrip(ctx, &call{}, method, params, c.options.RequestTimeout)
+}
+
+// roundTrip sends one request and waits for its response. A timeout of zero is none.
+func (c *Conn) roundTrip(ctx context.Context, call *call, method string, params jsonrpc.Object, timeout time.Duration) (jsonrpc.Object, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	params = c.describe(call.req, c.register(call, params))
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if err := c.transport.Send(ctx, &jsonrpc.Message{ID: call.rawID(), Method: method, Params: params}); err != nil {
+		c.Reject(call.rawID(), err)
+	}
+	if call.sent != nil {
+		call.sent()
+	}
+
+	var expired <-chan time.Time
+	if timeout > 0 {
+		expired = time.After(timeout)
+	}
+	for {
+		select {
+		case o := <-call.done:
+			if o.err != nil && ctx.Err() != nil { // the transport saw the end of ctx first
+				return nil, c.cancel(call, method, context.Cause(ctx))
+			}
+			return mcp.WithoutHop(o.result), o.err
+		case <-c.Done():
+			c.Reject(call.rawID(), c.Err()) // unless the answer came just before the end
+			o := <-call.done
+			return mcp.WithoutHop(o.result), o.err
+		case <-ctx.Done():
+			return nil, c.cancel(call, method, context.Cause(ctx))
+		case <-expired:
+			left := c.timeLeft(call, timeout)
+			if left <= 0 {
+				return nil, c.cancel(call, method, fmt.Errorf("%s %w after %s; request_timeout_ms sets the limit", method, ErrTimeout, timeout))
+			}
+			expired = time.After(left)
+		}
+	}
+}
+
+// timeLeft keeps the time that a client takes over a question from counting
+// against the server.
+func (c *Conn) timeLeft(call *call, timeout time.Duration) time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if call.asking > 0 {
+		return timeout
+	}
+	return time.Until(call.resumed.Add(timeout))
+}
+
+// register gives a call its id, and returns its params with a progress token
+// that no other call has.
+func (c *Conn) register(call *call, params jsonrpc.Object) jsonrpc.Object {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lastID++
+	call.id, call.done = c.lastID, make(chan outcome, 1)
+	if call.req != nil {
+		c.audience.admit(call.req.Client)
+		call.token = mcp.Meta(params).Get("progressToken")
+	}
+	// Between clients even a token of a finished call is unsafe, as progress can be late.
+	if call.token != nil && (c.audience.mixed || c.callWithToken(call.token) != nil) {
+		call.token = jsonrpc.Quote(tokenPrefix + string(call.rawID()))
+		params = mcp.WithMeta(params, jsonrpc.Member{Key: "progressToken", Value: call.token})
+	}
+	c.calls[call.id] = call
+	return params
+}
+
+// describe adds what a modern request must say about its sender.
+func (c *Conn) describe(req *mcp.Request, params jsonrpc.Object) jsonrpc.Object {
+	if !c.Modern() {
+		return params
+	}
+	capabilities, level := mcp.AllCapabilities, jsonrpc.Raw(nil)
+	if req != nil {
+		capabilities = req.Capabilities
+		if req.LogLevel != "" {
+			level = jsonrpc.Quote(req.LogLevel)
+		}
+	}
+	return mcp.WithMeta(params,
+		jsonrpc.Member{Key: mcp.MetaVersion, Value: jsonrpc.Quote(mcp.Modern)},
+		jsonrpc.Member{Key: mcp.MetaClientInfo, Value: c.options.Info},
+		jsonrpc.Member{Key: mcp.MetaCapabilities, Value: capabilities.Raw()},
+		jsonrpc.Member{Key: mcp.MetaLogLevel, Value: level})
+}
+
+// cancel gives up on a call, tells the server, and returns why.
+func (c *Conn) cancel(call *call, method string, why error) error {
+	c.mu.Lock()
+	delete(c.calls, call.id)
+	if call.req != nil {
+		c.audience.abandon(call, c.options.RequestTimeout)
+	}
+	c.mu.Unlock()
+	if method != mcp.Initialize && method != mcp.Discover {
+		go c.Notify(mcp.Cancelled, jsonrpc.Object{}.With("requestId", call.rawID()).WithText("reason", why.Error()))
+	}
+	return why
+}
+
+// Notify sends a notification. One that is lost has nobody to be reported to.
+func (c *Conn) Notify(method string, params jsonrpc.Object) {
+	_ = c.post(&jsonrpc.Message{Method: method, Params: params})
+}
+
+// post sends a message that gets no answer.
+func (c *Conn) post(m *jsonrpc.Message) error {
+	if err := c.Err(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, c.options.RequestTimeout)
+	defer cancel()
+	return c.transport.Send(ctx, m)
+}

@@ -1,0 +1,117 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/bundlec/bundlec/runtime/mcp"
+	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+)
+
+const (
+	// probeTimeout is how long silence may follow the probe for the modern era
+	// before the legacy handshake is tried as well.
+	probeTimeout = time.Second
+	// probeGrace lets a server that was only slow to start answer the probe too.
+	probeGrace = 100 * time.Millisecond
+)
+
+// ErrProbeFatal matches the end of a connection during the probe. Some legacy
+// servers exit on any first message but the handshake, so it is worth another
+// try with a legacy version.
+var ErrProbeFatal = errors.New("it did not survive the probe")
+
+type probeFatalError struct{ error }
+
+func (e probeFatalError) Unwrap() []error { return []error{e.error, ErrProbeFatal} }
+
+// Connect opens the connection and agrees on a version.
+func (c *Conn) Connect(ctx context.Context) error {
+	if err := c.transport.Open(ctx, c); err != nil {
+		return err
+	}
+	var hello jsonrpc.Object
+	var err error
+	switch version := c.options.Version; {
+	case version == "":
+		hello, err = c.negotiate(ctx)
+	case mcp.IsModern(version):
+		c.version.Store(mcp.Modern)
+		hello, err = c.discover(ctx)
+	default:
+		hello, err = c.initialize(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	c.Capabilities, c.Instructions = hello.Child("capabilities"), hello.Text("instructions")
+	if c.Modern() {
+		c.watchLists(ctx)
+		return nil
+	}
+	version := hello.Text("protocolVersion")
+	if !mcp.IsLegacy(version) {
+		return fmt.Errorf("it speaks protocol version %q, which bundlec does not know", version)
+	}
+	c.version.Store(version)
+	return c.transport.Send(ctx, &jsonrpc.Message{Method: mcp.Initialized})
+}
+
+// negotiate prefers the modern era. A server that does not answer the probe may
+// be a legacy one that never will, or one of either era that is still starting.
+func (c *Conn) negotiate(ctx context.Context) (jsonrpc.Object, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	c.version.Store(mcp.Modern)
+	probed := make(chan outcome, 1)
+	go func() {
+		hello, err := c.discover(ctx)
+		probed <- outcome{hello, err}
+	}()
+	select {
+	case o := <-probed:
+		if o.err == nil || ctx.Err() != nil {
+			return o.result, o.err
+		}
+		probed <- o
+	case <-time.After(probeTimeout):
+	}
+
+	c.version.Store("")
+	hello, err := c.initialize(ctx)
+	grace := probeGrace
+	if errors.As(err, new(*jsonrpc.Error)) {
+		grace = probeTimeout // a modern server refuses the handshake
+	}
+	select {
+	case o := <-probed:
+		if o.err == nil {
+			c.version.Store(mcp.Modern)
+			return o.result, nil
+		}
+	case <-time.After(grace):
+	}
+	if err != nil && c.Err() != nil {
+		return nil, probeFatalError{c.Err()}
+	}
+	return hello, err
+}
+
+func (c *Conn) discover(ctx context.Context) (jsonrpc.Object, error) {
+	hello, err := c.roundTrip(ctx, &call{}, mcp.Discover, nil, 0)
+	if err == nil && !slices.ContainsFunc(hello.List("supportedVersions"), func(v jsonrpc.Raw) bool { return jsonrpc.Text(v) == mcp.Modern }) {
+		return nil, fmt.Errorf("it does not speak protocol version %s", mcp.Modern)
+	}
+	return hello, err
+}
+
+func (c *Conn) initialize(ctx context.Context) (jsonrpc.Object, error) {
+	return c.roundTrip(ctx, &call{}, mcp.Initialize, jsonrpc.Object{}.
+		WithText("protocolVersion", cmp.Or(c.options.Version, mcp.Legacy)).
+		With("capabilities", c.options.Opener.Capabilities.Raw()).
+		With("clientInfo", c.options.Info), 0)
+}

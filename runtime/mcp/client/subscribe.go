@@ -1,0 +1,169 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bundlec/bundlec/runtime/mcp"
+	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+)
+
+// relistenDelay is the pause before a Listen request that has ended is made again.
+const relistenDelay = time.Second
+
+// subscriptions shares one subscription to each resource among its watchers.
+type subscriptions struct {
+	// changing is held across a request to subscribe or unsubscribe, so that the
+	// server gets them in the order in which they are counted.
+	changing sync.Mutex
+	ends     map[string]func() // by URI
+
+	mu       sync.Mutex
+	watchers map[*watcher]bool
+}
+
+type watcher struct {
+	uri     string
+	updated func(params jsonrpc.Object)
+}
+
+// Subscribe calls updated for each change to a resource, until stop is called
+// or the connection ends.
+func (c *Conn) Subscribe(ctx context.Context, uri string, updated func(params jsonrpc.Object)) (stop func(), err error) {
+	s, w := &c.subscriptions, &watcher{uri, updated}
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	if s.ends == nil {
+		s.ends = make(map[string]func())
+	}
+	s.add(w)
+	if s.ends[uri] == nil {
+		end, err := c.subscribe(ctx, uri)
+		if err != nil {
+			s.remove(w)
+			return nil, err
+		}
+		s.ends[uri] = end
+	}
+	return func() {
+		s.changing.Lock()
+		defer s.changing.Unlock()
+		if last := s.remove(w); last {
+			s.ends[uri]()
+			delete(s.ends, uri)
+		}
+	}, nil
+}
+
+func (c *Conn) subscribe(ctx context.Context, uri string) (end func(), err error) {
+	if c.Modern() {
+		if !c.Capabilities.Child("resources").Is("subscribe") {
+			return nil, errors.New("it offers no subscriptions")
+		}
+		return c.listen(ctx, jsonrpc.Object{}.With("resourceSubscriptions", jsonrpc.Array(jsonrpc.Quote(uri))), func() {})
+	}
+	params := jsonrpc.Object{}.WithText("uri", uri)
+	_, err = c.request(ctx, mcp.Subscribe, params)
+	return func() { _, _ = c.request(c.ctx, mcp.Unsubscribe, params) }, err // at worst, updates come that nobody gets
+}
+
+func (s *subscriptions) add(w *watcher) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.watchers == nil {
+		s.watchers = make(map[*watcher]bool)
+	}
+	s.watchers[w] = true
+}
+
+func (s *subscriptions) remove(w *watcher) (last bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.watchers, w)
+	for other := range s.watchers {
+		if other.uri == w.uri {
+			return false
+		}
+	}
+	return true
+}
+
+// updated also tells the watchers of a parent, as an update may name a part of
+// the resource that was subscribed to.
+func (s *subscriptions) updated(params jsonrpc.Object) {
+	uri := params.Text("uri")
+	var told []*watcher
+	s.mu.Lock()
+	for w := range s.watchers {
+		if uri == w.uri || strings.HasPrefix(uri, strings.TrimSuffix(w.uri, "/")+"/") {
+			told = append(told, w)
+		}
+	}
+	s.mu.Unlock()
+	for _, w := range told {
+		w.updated(params)
+	}
+}
+
+// watchLists asks a modern server for the change notices that a legacy one sends unasked.
+func (c *Conn) watchLists(ctx context.Context) {
+	var filter jsonrpc.Object
+	for kind := range mcp.NumKinds {
+		if c.Capabilities.Child(kind.Capability()).Is("listChanged") {
+			filter = filter.With(kind.Filter(), jsonrpc.Raw("true"))
+		}
+	}
+	if filter == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	_, _ = c.listen(ctx, filter, func() { // the server is of use without its notices
+		for kind := range mcp.NumKinds {
+			c.options.Changed(kind)
+		}
+	})
+}
+
+// listen keeps a Listen request open until end is called or the connection ends.
+// It returns once the server has acknowledged it, and calls resumed after each gap.
+func (c *Conn) listen(ctx context.Context, filter jsonrpc.Object, resumed func()) (end func(), err error) {
+	listening, end := context.WithCancel(c.ctx)
+	params := jsonrpc.Object{}.With("notifications", filter.Raw())
+	acknowledged, refused := make(chan struct{}), make(chan error, 1)
+	go func() {
+		_, err := c.roundTrip(listening, &call{ack: sync.OnceFunc(func() { close(acknowledged) })}, mcp.Listen, params, 0)
+		select {
+		case <-acknowledged:
+		default:
+			refused <- err
+			return
+		}
+		for {
+			select {
+			case <-time.After(relistenDelay):
+				_, _ = c.roundTrip(listening, &call{ack: resumed}, mcp.Listen, params, 0) // however it ends, it is made again
+			case <-listening.Done():
+				return
+			}
+		}
+	}()
+	select {
+	case <-acknowledged:
+		return end, nil
+	case err = <-refused:
+		if err == nil {
+			err = errors.New("it ended the subscription at once")
+		}
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	case <-time.After(c.options.RequestTimeout):
+		err = fmt.Errorf("%s %w", mcp.Listen, ErrTimeout)
+	}
+	end()
+	return nil, err
+}

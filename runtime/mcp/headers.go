@@ -1,0 +1,101 @@
+package mcp
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+)
+
+// The headers of streamable HTTP.
+const (
+	HeaderVersion = "Mcp-Protocol-Version"
+	HeaderSession = "Mcp-Session-Id"
+	HeaderMethod  = "Mcp-Method"
+	HeaderName    = "Mcp-Name"
+	HeaderParam   = "Mcp-Param-"
+)
+
+const encodedStart, encodedEnd = "=?base64?", "?="
+
+// Mirror returns the headers in which a modern message repeats parts of its
+// body, for load balancers to read. The values are not yet encoded. A tool
+// chooses arguments to repeat in its input schema, which schemaOf returns if it can.
+func Mirror(m *jsonrpc.Message, schemaOf func(tool string) jsonrpc.Object) map[string]string {
+	headers := map[string]string{HeaderMethod: m.Method}
+	if subject := Subject(m.Method); subject != "" {
+		headers[HeaderName] = m.Params.Text(subject)
+	}
+	if m.Method == CallTool {
+		eachMirrored(schemaOf(m.Params.Text("name")), m.Params.Child("arguments"), func(name string, _ jsonrpc.Object, argument jsonrpc.Raw) {
+			if value, ok := headerValue(argument); ok {
+				headers[http.CanonicalHeaderKey(HeaderParam+name)] = value
+			}
+		})
+	}
+	return headers
+}
+
+// CheckMirrored returns an error if an input schema asks for headers that cannot be sent.
+func CheckMirrored(schema jsonrpc.Object) error {
+	var err error
+	seen := make(map[string]bool)
+	eachMirrored(schema, nil, func(name string, property jsonrpc.Object, _ jsonrpc.Raw) {
+		name = strings.ToLower(name)
+		switch kind := property.Text("type"); {
+		case name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789!#$%&'*+-.^_`|~") != "":
+			err = fmt.Errorf("its x-mcp-header %q cannot name a header", name)
+		case seen[name]:
+			err = fmt.Errorf("it has the x-mcp-header %q twice", name)
+		case kind != "string" && kind != "integer" && kind != "boolean":
+			err = errors.New("it has an x-mcp-header on a property that is not a string, an integer or a boolean")
+		}
+		seen[name] = true
+	})
+	return err
+}
+
+func eachMirrored(schema, arguments jsonrpc.Object, visit func(name string, property jsonrpc.Object, argument jsonrpc.Raw)) {
+	for _, member := range schema.Child("properties") {
+		property, _ := jsonrpc.ParseObject(member.Value)
+		if name := property.Get("x-mcp-header"); name != nil {
+			visit(jsonrpc.Text(name), property, arguments.Get(member.Key))
+		}
+		eachMirrored(property, arguments.Child(member.Key), visit)
+	}
+}
+
+func headerValue(argument jsonrpc.Raw) (string, bool) {
+	if jsonrpc.IsText(argument) {
+		return jsonrpc.Text(argument), true
+	}
+	value := string(argument)
+	if n, err := strconv.ParseFloat(value, 64); err == nil && n == math.Trunc(n) && math.Abs(n) < 1<<53 {
+		return strconv.FormatInt(int64(n), 10), true
+	}
+	return value, value == "true" || value == "false"
+}
+
+// EncodeHeader returns any text in a form that a header can hold.
+func EncodeHeader(value string) string {
+	printable := !strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' })
+	if printable && value == strings.TrimSpace(value) && !strings.HasPrefix(value, encodedStart) {
+		return value
+	}
+	return encodedStart + base64.StdEncoding.EncodeToString([]byte(value)) + encodedEnd
+}
+
+// DecodeHeader undoes EncodeHeader.
+func DecodeHeader(value string) string {
+	if encoded, ok := strings.CutPrefix(value, encodedStart); ok {
+		if decoded, err := base64.StdEncoding.DecodeString(strings.TrimSuffix(encoded, encodedEnd)); err == nil {
+			return string(decoded)
+		}
+	}
+	return value
+}

@@ -1,0 +1,174 @@
+// Package httpd serves MCP to many clients over streamable HTTP.
+package httpd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+	"github.com/bundlec/bundlec/runtime/mcp/server"
+)
+
+// Path is where MCP is served.
+const Path = "/mcp"
+
+const (
+	headerTimeout = 10 * time.Second
+	idleTimeout   = 2 * time.Minute
+	// lastWords is how long the errors of requests that were cut short may take to write.
+	lastWords = 500 * time.Millisecond
+)
+
+// ErrNeedsToken is the refusal to serve other machines without a token.
+var ErrNeedsToken = errors.New("other machines can reach it, so it needs a bearer token")
+
+// Options say who may use the server, and for how long.
+type Options struct {
+	// Token, unless empty, must come with every request as a bearer token.
+	Token string
+	// Hosts are globs for the names, beside loopback, that Host and Origin may hold.
+	Hosts []string
+	// SessionTimeout is how long a legacy client is remembered after its last request.
+	SessionTimeout time.Duration
+	// DrainTimeout is how long requests in progress may delay a shutdown.
+	DrainTimeout time.Duration
+	Log          *slog.Logger
+}
+
+// Listener is a bound address that is not yet served.
+type Listener struct {
+	net.Listener
+	options  Options
+	loopback bool
+}
+
+// Listen binds an address, which is on loopback if it gives only a port.
+func Listen(address string, options Options) (*Listener, error) {
+	if !strings.Contains(address, ":") {
+		address = ":" + address
+	}
+	if strings.HasPrefix(address, ":") {
+		address = "127.0.0.1" + address
+	}
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot serve at %s: %w; give PORT or HOST:PORT", address, err)
+	}
+	loopback := resolved.IP.IsLoopback()
+	if !loopback && options.Token == "" {
+		return nil, fmt.Errorf("cannot serve at %s: %w", address, ErrNeedsToken)
+	}
+	listener, err := net.ListenTCP("tcp", resolved)
+	if err != nil {
+		return nil, err
+	}
+	if !resolved.IP.IsUnspecified() {
+		options.Hosts = append([]string{address}, options.Hosts...)
+	}
+	return &Listener{listener, options, loopback}, nil
+}
+
+// URL returns where MCP is served.
+func (l *Listener) URL() string { return "http://" + l.Addr().String() + Path }
+
+// Serve serves s until ctx ends, and then until the requests in progress have.
+func (l *Listener) Serve(ctx context.Context, s *server.Server) error {
+	standing, endStanding := context.WithCancel(context.Background())
+	defer endStanding()
+	e := &endpoint{server: s, standing: standing}
+	e.sessions = sessions{server: s, idle: l.options.SessionTimeout, byID: make(map[string]*session)}
+	var draining atomic.Bool
+	mux := http.NewServeMux()
+	mux.Handle(Path, &guard{token: l.options.Token, hosts: l.options.Hosts, loopback: l.loopback, next: e})
+	mux.HandleFunc("GET /healthz", e.health)
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if draining.Load() {
+			http.Error(w, "draining", http.StatusServiceUnavailable)
+		} else {
+			fmt.Fprintln(w, "ready")
+		}
+	})
+	busy := &connections{busy: make(map[net.Conn]bool)}
+	web := &http.Server{
+		Handler: mux, ConnState: busy.track, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
+		ErrorLog: slog.NewLogLogger(l.options.Log.Handler(), slog.LevelWarn),
+	}
+	defer web.Close()
+	stopped := make(chan error, 1)
+	go func() { stopped <- web.Serve(l) }()
+	select {
+	case err := <-stopped:
+		return err
+	case <-ctx.Done():
+	}
+
+	// The port stays open for the calls in progress, as a client's answer to a
+	// server's question comes in a request of its own.
+	draining.Store(true)
+	l.options.Log.Info("draining", "timeout", l.options.DrainTimeout.String())
+	deadline := time.Now().Add(l.options.DrainTimeout)
+	select {
+	case <-s.Settled():
+	case <-time.After(time.Until(deadline)):
+	}
+	// Server.Shutdown would drop a request that is on a connection but not yet read.
+	l.Close()
+	<-stopped
+	web.SetKeepAlivesEnabled(false)
+	endStanding()
+	if !busy.awaitNone(deadline) {
+		l.options.Log.Warn("cutting short the requests that are still in progress")
+		s.Close()
+		busy.awaitNone(time.Now().Add(lastWords))
+	}
+	return nil
+}
+
+// health also gives the figures in which a leak would show.
+func (e *endpoint) health(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	fmt.Fprintf(w, "%s\n", jsonrpc.Marshal(map[string]any{
+		"status": "ok", "sessions": e.sessions.count(), "goroutines": runtime.NumGoroutine(),
+	}))
+}
+
+// connections knows which connections have a request, or may be about to.
+type connections struct {
+	mu   sync.Mutex
+	busy map[net.Conn]bool // true once a request has begun
+}
+
+func (c *connections) track(conn net.Conn, state http.ConnState) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if state == http.StateNew || state == http.StateActive {
+		c.busy[conn] = state == http.StateActive
+	} else {
+		delete(c.busy, conn)
+	}
+}
+
+// awaitNone reports whether the requests ended before the deadline. A connection
+// that has sent nothing is not waited for long, since clients open spare ones.
+func (c *connections) awaitNone(deadline time.Time) bool {
+	for began := time.Now(); ; time.Sleep(5 * time.Millisecond) {
+		waiting := false
+		c.mu.Lock()
+		for _, active := range c.busy {
+			waiting = waiting || active || time.Since(began) < lastWords
+		}
+		c.mu.Unlock()
+		if !waiting || time.Now().After(deadline) {
+			return !waiting
+		}
+	}
+}

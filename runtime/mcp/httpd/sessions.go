@@ -1,0 +1,120 @@
+package httpd
+
+import (
+	"crypto/rand"
+	"sync"
+	"time"
+
+	"github.com/bundlec/bundlec/runtime/mcp/server"
+)
+
+const (
+	// maxSessions is how many legacy clients are remembered.
+	maxSessions = 10_000
+	// maxUnasked is how many messages wait for a client to open its stream.
+	maxUnasked = 256
+)
+
+// sessions is the legacy clients, by the id that each was given.
+type sessions struct {
+	server *server.Server
+	idle   time.Duration
+
+	mu   sync.Mutex
+	byID map[string]*session
+}
+
+type session struct {
+	*server.Session
+	id      string
+	unasked *outbox
+
+	// Guarded by the lock of sessions.
+	users     int // HTTP requests in progress
+	used      time.Time
+	expiry    *time.Timer
+	endStream chan struct{} // ends the GET that reads unasked
+}
+
+// open returns a new session, in use. At the limit it ends the one that has been
+// idle for longest, and returns nil if none is idle.
+func (t *sessions) open() *session {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.byID) >= maxSessions {
+		var oldest *session
+		for _, s := range t.byID {
+			if s.users == 0 && (oldest == nil || s.used.Before(oldest.used)) {
+				oldest = s
+			}
+		}
+		if oldest == nil {
+			return nil
+		}
+		t.remove(oldest)
+	}
+	s := &session{id: rand.Text(), unasked: newOutbox(maxUnasked), users: 1}
+	s.Session = t.server.NewSession(s.unasked)
+	s.expiry = time.AfterFunc(t.idle, func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if s.users == 0 && time.Since(s.used) >= t.idle {
+			t.remove(s)
+		}
+	})
+	t.byID[s.id] = s
+	return s
+}
+
+// use returns a session, which will not expire before it is released, or nil.
+func (t *sessions) use(id string) *session {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	s := t.byID[id]
+	if s != nil {
+		s.users++
+	}
+	return s
+}
+
+func (t *sessions) release(s *session) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if s.users--; s.users == 0 && t.byID[s.id] == s {
+		s.used = time.Now()
+		s.expiry.Reset(t.idle)
+	}
+}
+
+// claimStream ends the session's earlier stream, which may be a dead connection
+// that we have not noticed, and returns the channel that ends the new one.
+func (t *sessions) claimStream(s *session) <-chan struct{} {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if s.endStream != nil {
+		close(s.endStream)
+	}
+	s.endStream = make(chan struct{})
+	return s.endStream
+}
+
+func (t *sessions) end(s *session) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.remove(s)
+}
+
+func (t *sessions) remove(s *session) {
+	if t.byID[s.id] == s {
+		delete(t.byID, s.id)
+		s.expiry.Stop()
+		s.unasked.close()
+		s.Close()
+	}
+}
+
+func (t *sessions) count() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.byID)
+}

@@ -1,0 +1,143 @@
+package httpd
+
+import (
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/bundlec/bundlec/runtime/mcp"
+	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+)
+
+const (
+	// keepAlive is shorter than the time after which proxies cut a silent response.
+	keepAlive = 15 * time.Second
+	// writeTimeout is how long a client may leave a message unread.
+	writeTimeout = time.Minute
+	// maxBacklog is how many notifications and requests may wait for one client.
+	maxBacklog = 10_000
+)
+
+// outbox holds messages until a response can carry them. Sending never blocks,
+// so a slow client cannot hold up a server that others share.
+type outbox struct {
+	limit int
+	ready chan struct{}
+
+	mu       sync.Mutex
+	messages []*jsonrpc.Message
+	closed   bool
+}
+
+func newOutbox(limit int) *outbox { return &outbox{limit: limit, ready: make(chan struct{}, 1)} }
+
+// Send implements server.Sink. A response is never refused for want of room.
+func (o *outbox) Send(m *jsonrpc.Message) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.closed || m.Method != "" && len(o.messages) >= o.limit {
+		return false
+	}
+	o.messages = append(o.messages, m)
+	o.signal()
+	return true
+}
+
+func (o *outbox) close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.closed = true
+	o.signal()
+}
+
+func (o *outbox) signal() {
+	select {
+	case o.ready <- struct{}{}:
+	default:
+	}
+}
+
+func (o *outbox) take() (messages []*jsonrpc.Message, closed bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	messages, o.messages = o.messages, nil
+	return messages, o.closed
+}
+
+// reply writes one HTTP response: plain JSON if a lone JSON-RPC response is all
+// there is to say, and otherwise an event stream.
+type reply struct {
+	w         http.ResponseWriter
+	modern    bool
+	streaming bool
+}
+
+// relay writes what comes to box until it is closed, the client hangs up, or stop is closed.
+func (r *reply) relay(box *outbox, hungUp, stop <-chan struct{}) {
+	ticker := time.NewTicker(keepAlive)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-box.ready:
+		case <-ticker.C:
+			r.stream([]byte(": keep-alive\n\n"))
+		case <-hungUp:
+			return
+		case <-stop:
+			return
+		}
+		messages, closed := box.take()
+		if !r.streaming && len(messages) == 1 && messages[0].Method == "" {
+			r.json(r.statusOf(messages[0]), messages[0])
+			return
+		}
+		var events []byte
+		for _, m := range messages {
+			events = m.AppendEvent(events)
+		}
+		if (events != nil || closed) && !r.stream(events) || closed {
+			return
+		}
+	}
+}
+
+// stream writes to the event stream, which it begins if need be, and reports success.
+func (r *reply) stream(events []byte) bool {
+	if !r.streaming {
+		r.streaming = true
+		r.w.Header().Set("Content-Type", jsonrpc.EventStream)
+		r.w.Header().Set("Cache-Control", "no-cache, no-transform")
+		r.w.Header().Set("X-Accel-Buffering", "no") // nginx would hold events back
+	}
+	return r.write(events) && http.NewResponseController(r.w).Flush() == nil
+}
+
+func (r *reply) json(status int, m *jsonrpc.Message) {
+	r.w.Header().Set("Content-Type", "application/json")
+	r.w.WriteHeader(status)
+	r.write(m.Append(nil))
+}
+
+func (r *reply) write(data []byte) bool {
+	_ = http.NewResponseController(r.w).SetWriteDeadline(time.Now().Add(writeTimeout)) // fails only where the write will
+	_, err := r.w.Write(data)
+	return err == nil
+}
+
+// refuse answers a request that gets no further than the transport.
+func (r *reply) refuse(status int, id jsonrpc.Raw, code int, format string, args ...any) {
+	r.json(status, jsonrpc.Response(id, nil, jsonrpc.Errorf(code, format, args...)))
+}
+
+// statusOf gives some errors the status that the modern era prescribes.
+func (r *reply) statusOf(m *jsonrpc.Message) int {
+	if r.modern && m.Error != nil {
+		switch m.Error.Code {
+		case jsonrpc.CodeMethodNotFound:
+			return http.StatusNotFound
+		case jsonrpc.CodeInvalidParams, mcp.CodeUnsupportedVersion, mcp.CodeMissingCapability:
+			return http.StatusBadRequest
+		}
+	}
+	return http.StatusOK
+}

@@ -1,0 +1,48 @@
+package jsonrpc
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+)
+
+// readBuffer is the capacity of a pipe, so that one read can empty it.
+const readBuffer = 64 << 10
+
+// LineReader reads the lines that frame messages on stdio.
+type LineReader struct {
+	r        *bufio.Reader
+	skipping bool // inside a line that has been refused
+}
+
+// NewLineReader returns a reader of r's lines.
+func NewLineReader(r io.Reader) *LineReader {
+	return &LineReader{r: bufio.NewReaderSize(r, readBuffer)}
+}
+
+// Next returns a line without its ending or a byte-order mark, in memory of its
+// own. It returns ErrTooLarge as soon as a line passes MaxSize, and can then go
+// on with the line after.
+func (l *LineReader) Next() ([]byte, error) {
+	var pieces [][]byte
+	for size := 0; ; {
+		piece, err := l.r.ReadSlice('\n')
+		more := errors.Is(err, bufio.ErrBufferFull)
+		size += len(piece)
+		switch {
+		case err != nil && !more && (l.skipping || size == 0 || !errors.Is(err, io.EOF)):
+			return nil, err
+		case l.skipping:
+			l.skipping, size = more, 0
+		case size > MaxSize:
+			l.skipping = more
+			return nil, ErrTooLarge
+		case more:
+			pieces = append(pieces, bytes.Clone(piece))
+		default:
+			line := bytes.Join(append(pieces, piece), nil)
+			return bytes.TrimPrefix(bytes.TrimRight(line, "\r\n"), []byte("\uFEFF")), nil
+		}
+	}
+}

@@ -1,0 +1,190 @@
+// Package jsonrpc frames JSON-RPC messages without decoding what they carry, so
+// that unknown fields, key order and large integers pass through a proxy intact.
+package jsonrpc
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+
+	fastjson "github.com/segmentio/encoding/json"
+)
+
+// MaxSize is the largest message that is read, on any transport.
+const MaxSize = 64 << 20
+
+// ErrTooLarge is the refusal of a message over MaxSize.
+var ErrTooLarge = fmt.Errorf("a message is over the limit of %d MiB", MaxSize>>20)
+
+// Message is a request, a notification or a response.
+type Message struct {
+	ID     Raw    // nil in a notification, and in an error that answers no request
+	Method string // empty in a response
+	Params Object // nil if absent
+	Result Object
+	Error  *Error
+
+	// Invalid marks something that was read and is not a message. Error says
+	// why, and ID is set if it had one.
+	Invalid bool
+}
+
+// IsRequest reports whether the message needs an answer.
+func (m *Message) IsRequest() bool { return m.Method != "" && m.ID != nil }
+
+// Response returns the answer to the request with this id.
+func Response(id Raw, result Object, err error) *Message {
+	if err != nil {
+		return &Message{ID: id, Error: AsError(err)}
+	}
+	return &Message{ID: id, Result: result}
+}
+
+// Outcome returns what a response carries.
+func (m *Message) Outcome() (Object, error) {
+	if m.Error != nil {
+		return nil, m.Error
+	}
+	return m.Result, nil
+}
+
+// Parse reads one message, or a batch of them. It returns at least one, and
+// they keep data.
+func Parse(data []byte) (messages []*Message, batch bool) {
+	// Splitting comes first because it bounds the depth, and Valid recurses.
+	if object, ok := ParseObject(data); ok && fastjson.Valid(data) {
+		return []*Message{fromObject(object)}, false
+	}
+	elements, ok := ParseArray(data)
+	if !ok || !fastjson.Valid(data) {
+		return []*Message{invalid(nil, CodeParse, fmt.Sprintf("a message must be a JSON object, nested at most %d deep", MaxDepth))}, false
+	}
+	if len(elements) == 0 {
+		return []*Message{invalid(nil, CodeInvalidRequest, "the batch is empty")}, false
+	}
+	for _, element := range elements {
+		object, _ := ParseObject(element)
+		messages = append(messages, fromObject(object))
+	}
+	return messages, true
+}
+
+func fromObject(o Object) *Message {
+	m := &Message{ID: o.Get("id"), Method: o.Text("method"), Params: o.Child("params")}
+	if m.ID != nil && !IsText(m.ID) && m.ID[0] != '-' && (m.ID[0] < '0' || m.ID[0] > '9') {
+		return invalid(nil, CodeInvalidRequest, `"id" must be a string or a number`)
+	}
+	if o.Text("jsonrpc") != "2.0" {
+		return invalid(m.ID, CodeInvalidRequest, `"jsonrpc" must be "2.0"`)
+	}
+	if m.Method != "" {
+		if m.Params == nil && o.Get("params") != nil {
+			return invalid(m.ID, CodeInvalidRequest, `"params" must be an object`)
+		}
+		return m
+	}
+	if failure := o.Child("error"); failure != nil {
+		code, _ := strconv.Atoi(string(failure.Get("code"))) // only we read Code; the error is passed on as it came
+		return &Message{ID: m.ID, Error: &Error{Code: code, Message: failure.Text("message"), Object: failure}}
+	}
+	if result := o.Child("result"); result != nil && m.ID != nil {
+		return &Message{ID: m.ID, Result: result}
+	}
+	return invalid(m.ID, CodeInvalidRequest, `a message needs a "method", or a "result" or "error" that is an object`)
+}
+
+func invalid(id Raw, code int, why string) *Message {
+	return &Message{ID: id, Error: &Error{Code: code, Message: why}, Invalid: true}
+}
+
+// Append adds the message to b, on one line.
+func (m *Message) Append(b []byte) []byte {
+	key, body := "params", m.Params
+	if m.Error != nil {
+		key, body = "error", m.Error.object()
+	} else if m.Method == "" {
+		key, body = "result", m.Result
+	}
+	start := len(b)
+	if need := start + len(m.ID) + len(m.Method) + body.size() + 64; need > cap(b) {
+		b = append(make([]byte, 0, max(need, 2*start)), b...)
+	}
+	b = append(b, `{"jsonrpc":"2.0"`...)
+	if m.ID != nil {
+		b = append(append(b, `,"id":`...), m.ID...)
+	} else if m.Method == "" {
+		b = append(b, `,"id":null`...)
+	}
+	if m.Method != "" {
+		b = appendQuoted(append(b, `,"method":`...), m.Method)
+	}
+	if m.Method == "" || body != nil {
+		b = body.appendTo(append(appendQuoted(append(b, ','), key), ':'))
+	}
+	unfold(b[start:])
+	return append(b, '}')
+}
+
+// unfold turns line breaks into spaces. In JSON they are never inside a string.
+func unfold(b []byte) {
+	for _, lineBreak := range []byte("\n\r") {
+		for rest := b; ; {
+			i := bytes.IndexByte(rest, lineBreak)
+			if i < 0 {
+				break
+			}
+			rest[i], rest = ' ', rest[i:]
+		}
+	}
+}
+
+// Key returns a form of an id or a token that is equal for equal values,
+// however a string among them is escaped.
+func Key(id Raw) string {
+	if IsText(id) {
+		return `"` + Text(id)
+	}
+	return string(id)
+}
+
+// The error codes of JSON-RPC itself.
+const (
+	CodeParse          = -32700
+	CodeInvalidRequest = -32600
+	CodeMethodNotFound = -32601
+	CodeInvalidParams  = -32602
+	CodeInternal       = -32603
+)
+
+// Error is the error of a response.
+type Error struct {
+	Code    int
+	Message string
+	Data    Raw
+	// Object is the whole of an error that was read. It is what gets written.
+	Object Object
+}
+
+// Errorf returns an Error.
+func Errorf(code int, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// AsError returns err itself if it is an Error. Anything else, even an error
+// that wraps one, is an internal error with its whole message.
+func AsError(err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok && e.Message == err.Error() {
+		return e
+	}
+	return &Error{Code: CodeInternal, Message: err.Error()}
+}
+
+func (e *Error) Error() string { return e.Message }
+
+func (e *Error) object() Object {
+	if e.Object != nil {
+		return e.Object
+	}
+	return Object{{"code", Raw(strconv.Itoa(e.Code))}, {"message", Quote(e.Message)}}.With("data", e.Data)
+}

@@ -1,0 +1,128 @@
+package transport
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"mime"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir/text"
+)
+
+const (
+	maxRedirects = 10
+	// maxErrorBody is how much of a refusal is read, and maxQuoted how much is shown.
+	maxErrorBody = 64 << 10
+	maxQuoted    = 300
+)
+
+// ErrWrongTransport matches an answer that a server of the other HTTP transport would give.
+var ErrWrongTransport = errors.New("it does not speak this transport")
+
+// Remote is where a server is, and what it must be told.
+type Remote struct {
+	URL *url.URL
+	// Header and Authorize apply to requests to the origin of URL alone, wherever
+	// a redirect or an endpoint event may lead.
+	Header    http.Header
+	Authorize func(http.RoundTripper) http.RoundTripper // may be nil
+	// Redact takes secrets out of what the server says when it refuses.
+	Redact func(string) string
+}
+
+// link is an HTTP client for one Remote, with connections of its own.
+type link struct {
+	Remote
+	plain      *http.Transport
+	authorized http.RoundTripper
+}
+
+func newLink(remote Remote) *link {
+	l := &link{Remote: remote, plain: http.DefaultTransport.(*http.Transport).Clone()}
+	l.plain.MaxIdleConnsPerHost = l.plain.MaxIdleConns
+	if l.authorized = l.plain; remote.Authorize != nil {
+		l.authorized = remote.Authorize(l.plain)
+	}
+	return l
+}
+
+func (l *link) RoundTrip(req *http.Request) (*http.Response, error) {
+	if origin(req.URL) != origin(l.URL) {
+		return l.plain.RoundTrip(req)
+	}
+	req = req.Clone(req.Context())
+	if user := l.URL.User; user != nil {
+		password, _ := user.Password()
+		req.SetBasicAuth(user.Username(), password)
+	}
+	header := l.Header.Clone()
+	for _, ours := range []string{"Accept", "Content-Type"} {
+		header.Del(ours)
+	}
+	maps.Copy(req.Header, header)
+	return l.authorized.RoundTrip(req)
+}
+
+func origin(u *url.URL) string {
+	defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
+	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
+}
+
+// do sends a request, and returns a *StatusError unless it succeeded.
+func (l *link) do(ctx context.Context, method string, u *url.URL, header http.Header, body []byte) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, u.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header = header
+	resp, err := (&http.Client{Transport: l, CheckRedirect: checkRedirect}).Do(req)
+	if err != nil {
+		return nil, err
+	}
+	if resp.StatusCode/100 != 2 {
+		defer resp.Body.Close()
+		said, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // the status is the news
+		quote := strings.Join(strings.Fields(l.Redact(string(said))), " ")
+		return nil, &StatusError{Code: resp.StatusCode, body: said, quote: text.Line(quote[:min(len(quote), maxQuoted)])}
+	}
+	return resp, nil
+}
+
+func checkRedirect(req *http.Request, via []*http.Request) error {
+	req.Header.Del("Referer") // it would carry the query, which may hold a key
+	switch {
+	case len(via) >= maxRedirects:
+		return errors.New("it redirects without end")
+	case req.Method != via[0].Method:
+		return fmt.Errorf("it has moved to %s; change its url", text.RedactURL(req.URL.String()))
+	}
+	return nil
+}
+
+func mediaType(resp *http.Response) string {
+	kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type")) // a malformed one is none
+	return kind
+}
+
+// StatusError is an HTTP status other than success.
+type StatusError struct {
+	Code  int
+	body  []byte
+	quote string
+}
+
+func (e *StatusError) Error() string {
+	return strings.TrimSuffix(fmt.Sprintf("it answered HTTP %d %s: %s", e.Code, http.StatusText(e.Code), e.quote), ": ")
+}
+
+// Is makes the statuses that are not about credentials or load match ErrWrongTransport.
+func (e *StatusError) Is(target error) bool {
+	return target == ErrWrongTransport && e.Code/100 == 4 &&
+		e.Code != http.StatusUnauthorized && e.Code != http.StatusForbidden && e.Code != http.StatusTooManyRequests
+}

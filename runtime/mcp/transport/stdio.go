@@ -1,0 +1,103 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+)
+
+// exitDelay is how long a process that has closed a pipe is given to end, so
+// that the error can say how it did.
+const exitDelay = time.Second
+
+// Process is the child at the other end of the pipes.
+type Process interface {
+	Done() <-chan struct{}
+	// Err says how it ended, and Explain adds its last words to another error.
+	Err() error
+	Explain(error) error
+	// Stop ends it and closes the pipes.
+	Stop()
+}
+
+// Stdio speaks to a process, one message to a line.
+type Stdio struct {
+	Process Process
+	Stdin   io.Writer
+	Stdout  io.Reader
+	// WriteTimeout is how long the process may leave a message unread.
+	WriteTimeout time.Duration
+
+	receiver Receiver
+	writing  sync.Mutex
+}
+
+// Open implements Transport.
+func (t *Stdio) Open(_ context.Context, r Receiver) error {
+	t.receiver = r
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		r.Fail(t.read())
+	}()
+	go func() {
+		// A descendant that left the process group can keep the pipe open.
+		<-t.Process.Done()
+		select {
+		case <-drained:
+		case <-time.After(exitDelay):
+			r.Fail(t.Process.Err())
+		}
+	}()
+	return nil
+}
+
+func (t *Stdio) read() error {
+	lines := jsonrpc.NewLineReader(t.Stdout)
+	for {
+		line, err := lines.Next()
+		if errors.Is(err, jsonrpc.ErrTooLarge) {
+			return err // there is no telling which request it answers, so all of them fail
+		}
+		if err != nil {
+			return t.ended(errors.New("it closed its stdout"))
+		}
+		deliver(line, t.receiver.Receive)
+	}
+}
+
+func (t *Stdio) ended(otherwise error) error {
+	select {
+	case <-t.Process.Done():
+		return t.Process.Err()
+	case <-time.After(exitDelay):
+		return t.Process.Explain(otherwise)
+	}
+}
+
+// Send implements Transport. It does not heed the context, because half a
+// message would spoil the stream for every other caller.
+func (t *Stdio) Send(_ context.Context, m *jsonrpc.Message) error {
+	line := append(m.Append(nil), '\n')
+	t.writing.Lock()
+	stuck := time.AfterFunc(t.WriteTimeout, func() {
+		t.receiver.Fail(t.Process.Explain(fmt.Errorf("it has not read its stdin for %s", t.WriteTimeout)))
+		t.Close()
+	})
+	_, err := t.Stdin.Write(line)
+	stuck.Stop()
+	t.writing.Unlock()
+	if err != nil {
+		err = t.ended(errors.New("it closed its stdin"))
+		t.receiver.Fail(err)
+	}
+	return err
+}
+
+// Close implements Transport.
+func (t *Stdio) Close() { t.Process.Stop() }

@@ -1,0 +1,276 @@
+package transport
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/bundlec/bundlec/runtime/mcp"
+	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+)
+
+const (
+	// reconnectDelay is the pause before a stream is resumed, unless the server names one.
+	reconnectDelay    = time.Second
+	maxReconnectDelay = 30 * time.Second
+	// courtesyTimeout bounds what is done only for the server's sake.
+	courtesyTimeout = 500 * time.Millisecond
+)
+
+var errSessionLost = errors.New("it has forgotten our session")
+
+// Streamable speaks streamable HTTP, in either era.
+type Streamable struct {
+	link     *link
+	ctx      context.Context
+	cancel   context.CancelFunc
+	receiver Receiver
+
+	mu       sync.Mutex
+	session  string
+	requests int   // in flight
+	suspect  error // why the session may be dead
+}
+
+// NewStreamable returns a transport that has not yet connected.
+func NewStreamable(remote Remote) *Streamable {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &Streamable{link: newLink(remote), ctx: ctx, cancel: cancel}
+}
+
+// Open implements Transport.
+func (t *Streamable) Open(_ context.Context, r Receiver) error {
+	t.receiver = r
+	return nil
+}
+
+// Send implements Transport.
+func (t *Streamable) Send(ctx context.Context, m *jsonrpc.Message) error {
+	if m.IsRequest() {
+		t.mu.Lock()
+		t.requests++
+		t.mu.Unlock()
+		go t.request(ctx, m)
+		return nil
+	}
+	if m.Method == mcp.Cancelled && mcp.IsModern(t.receiver.Version()) {
+		return nil // hanging up has said it
+	}
+	resp, err := t.post(ctx, m)
+	if err != nil {
+		return err
+	}
+	discard(resp)
+	if m.Method == mcp.Initialized {
+		// Notifications are lost until the stream is open, but some servers send no
+		// headers before they have one.
+		opened := make(chan struct{})
+		go t.listen(sync.OnceFunc(func() { close(opened) }))
+		select {
+		case <-opened:
+		case <-time.After(courtesyTimeout):
+		}
+	}
+	return nil
+}
+
+// request sends a request and delivers what comes back.
+func (t *Streamable) request(wanted context.Context, m *jsonrpc.Message) {
+	ctx, hangUp := context.WithCancel(t.ctx)
+	defer hangUp()
+	detach := context.AfterFunc(wanted, hangUp)
+	defer detach()
+
+	answered := false
+	err := t.exchange(ctx, m, &answered, func(in *jsonrpc.Message) {
+		if in.Method == "" && in.ID == nil {
+			in.ID = m.ID // an error that names no request is about this one
+		}
+		if in.Method == "" && jsonrpc.Key(in.ID) == jsonrpc.Key(m.ID) {
+			// Reading on to the end of the stream saves the connection.
+			answered = true
+			detach()
+			time.AfterFunc(courtesyTimeout, hangUp)
+		}
+		t.receiver.Receive(in)
+	})
+
+	t.mu.Lock()
+	t.requests--
+	if _, refused := errors.AsType[*StatusError](err); !answered && !refused && ctx.Err() == nil && t.session != "" {
+		t.suspect = err // a server that broke off has probably restarted
+	}
+	dead := t.suspect != nil && t.requests == 0
+	cause := t.suspect
+	t.mu.Unlock()
+	if dead {
+		t.receiver.Fail(cause)
+	}
+	if !answered {
+		t.receiver.Reject(m.ID, err)
+	}
+}
+
+// exchange returns why there is no answer; the error means nothing if there is one.
+func (t *Streamable) exchange(ctx context.Context, m *jsonrpc.Message, answered *bool, receive func(*jsonrpc.Message)) error {
+	resp, err := t.post(ctx, m)
+	if err != nil {
+		if answer := answerIn(err); answer != nil && m.Method != mcp.Initialize {
+			receive(answer)
+		}
+		return err
+	}
+	if mediaType(resp) != jsonrpc.EventStream {
+		defer resp.Body.Close()
+		body, err := io.ReadAll(io.LimitReader(resp.Body, jsonrpc.MaxSize+1))
+		if len(body) > jsonrpc.MaxSize {
+			return jsonrpc.ErrTooLarge
+		}
+		deliver(body, receive)
+		return cmp.Or(err, fmt.Errorf("%w: its answer, of type %q, is not a JSON-RPC response", ErrWrongTransport, mediaType(resp)))
+	}
+	var at position
+	for {
+		err := at.read(resp, receive)
+		if *answered || at.id == "" || errors.Is(err, jsonrpc.ErrTooLarge) || !sleep(ctx, at.retry) {
+			return fmt.Errorf("its stream ended before the answer: %w", err)
+		}
+		if resp, err = t.get(ctx, at.id); err != nil { //nolint:bodyclose // read closes it
+			return fmt.Errorf("its stream broke and cannot be resumed: %w", err)
+		}
+	}
+}
+
+// answerIn returns the JSON-RPC error that came with a status, as the modern era's do.
+func answerIn(err error) *jsonrpc.Message {
+	if status, ok := errors.AsType[*StatusError](err); ok {
+		if messages, _ := jsonrpc.Parse(status.body); !messages[0].Invalid && messages[0].Error != nil && messages[0].ID != nil {
+			return messages[0]
+		}
+	}
+	return nil
+}
+
+// listen keeps open the stream for what a legacy server says unasked, if it has one.
+func (t *Streamable) listen(opened func()) {
+	var at position
+	for delay, offered := time.Duration(0), false; ; {
+		resp, err := t.get(t.ctx, at.id) //nolint:bodyclose // read closes it
+		opened()
+		switch {
+		case err == nil:
+			_ = at.read(resp, t.receiver.Receive) // whatever ended it, we try again
+			delay, offered = max(at.retry, reconnectDelay/10), true
+		case offered && t.sessionLost(err):
+			t.receiver.Fail(errSessionLost)
+			return
+		case !offered && errors.Is(err, ErrWrongTransport):
+			return
+		default:
+			delay = min(max(2*delay, reconnectDelay), maxReconnectDelay)
+		}
+		if !sleep(t.ctx, delay) {
+			return
+		}
+	}
+}
+
+// position is how far a stream has been read.
+type position struct {
+	id    string
+	retry time.Duration
+}
+
+func (p *position) read(resp *http.Response, receive func(*jsonrpc.Message)) error {
+	defer resp.Body.Close()
+	events := jsonrpc.NewEventReader(resp.Body)
+	events.LastID, events.Retry = p.id, cmp.Or(p.retry, reconnectDelay)
+	err := readEvents(events, receive)
+	p.id, p.retry = events.LastID, events.Retry
+	return err
+}
+
+func (t *Streamable) post(ctx context.Context, m *jsonrpc.Message) (*http.Response, error) {
+	header := t.header("application/json, " + jsonrpc.EventStream)
+	header.Set("Content-Type", "application/json")
+	if m.Method != "" && mcp.IsModern(t.receiver.Version()) {
+		for name, value := range mcp.Mirror(m, t.receiver.ToolSchema) {
+			header.Set(name, mcp.EncodeHeader(value))
+		}
+	}
+	resp, err := t.link.do(ctx, http.MethodPost, t.link.URL, header, m.Append(nil))
+	if t.sessionLost(err) {
+		t.receiver.Fail(fmt.Errorf("%w: %w", errSessionLost, err))
+	}
+	if err == nil && m.Method == mcp.Initialize {
+		t.mu.Lock()
+		t.session = resp.Header.Get(mcp.HeaderSession)
+		t.mu.Unlock()
+	}
+	return resp, err
+}
+
+func (t *Streamable) get(ctx context.Context, lastID string) (*http.Response, error) {
+	header := t.header(jsonrpc.EventStream)
+	if lastID != "" {
+		header.Set("Last-Event-ID", lastID)
+	}
+	resp, err := t.link.do(ctx, http.MethodGet, t.link.URL, header, nil)
+	if err == nil && mediaType(resp) != jsonrpc.EventStream {
+		discard(resp)
+		return nil, fmt.Errorf("%w: it offers no event stream", ErrWrongTransport)
+	}
+	return resp, err
+}
+
+// sessionLost also takes 400 for the specified 404, as many servers send that.
+func (t *Streamable) sessionLost(err error) bool {
+	status, ok := errors.AsType[*StatusError](err)
+	return ok && t.sessionID() != "" &&
+		(status.Code == http.StatusNotFound || status.Code == http.StatusBadRequest && answerIn(err) == nil)
+}
+
+func (t *Streamable) sessionID() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.session
+}
+
+func (t *Streamable) header(accept string) http.Header {
+	header := http.Header{"Accept": {accept}}
+	if session := t.sessionID(); session != "" {
+		header.Set(mcp.HeaderSession, session)
+	}
+	if version := t.receiver.Version(); version != "" {
+		header.Set(mcp.HeaderVersion, version)
+	}
+	return header
+}
+
+// Close implements Transport.
+func (t *Streamable) Close() {
+	t.cancel()
+	if t.sessionID() != "" {
+		ctx, cancel := context.WithTimeout(context.Background(), courtesyTimeout)
+		defer cancel()
+		if resp, err := t.link.do(ctx, http.MethodDelete, t.link.URL, t.header("*/*"), nil); err == nil {
+			resp.Body.Close()
+		}
+	}
+	t.link.plain.CloseIdleConnections()
+}
+
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,51 @@
+// Package transport carries messages to an MCP server and back: over its stdio,
+// streamable HTTP, or the older HTTP with server-sent events.
+package transport
+
+import (
+	"context"
+
+	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+)
+
+// Transport is one connection. It is safe for concurrent use.
+type Transport interface {
+	// Open begins delivering to r. The context bounds only the opening.
+	Open(ctx context.Context, r Receiver) error
+	// Send returns once the message is on its way, and never sends it twice. For
+	// a request, ctx lasts as long as the answer is wanted.
+	Send(ctx context.Context, m *jsonrpc.Message) error
+	// Close frees what the transport holds, even if it was never opened.
+	Close()
+}
+
+// Receiver is the user of a transport.
+type Receiver interface {
+	// Receive is given the messages of each stream in order.
+	Receive(m *jsonrpc.Message)
+	// Reject says that a request will get no answer.
+	Reject(id jsonrpc.Raw, err error)
+	// Fail says that nothing more can be sent or received.
+	Fail(err error)
+
+	// Version and ToolSchema supply what HTTP repeats in headers. Either may
+	// return nothing.
+	Version() string
+	ToolSchema(tool string) jsonrpc.Object
+}
+
+// deliver hands over the messages in data. What is not one, such as a banner or
+// a log line, is passed over unless it was meant to answer a request.
+func deliver(data []byte, receive func(*jsonrpc.Message)) {
+	messages, _ := jsonrpc.Parse(data)
+	for _, m := range messages {
+		if !m.Invalid || m.ID != nil && namesProtocol(data) {
+			receive(m)
+		}
+	}
+}
+
+func namesProtocol(data []byte) bool {
+	object, _ := jsonrpc.ParseObject(data)
+	return object.Get("jsonrpc") != nil && object.Get("method") == nil
+}
