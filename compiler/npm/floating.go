@@ -6,16 +6,16 @@ import (
 	"strings"
 
 	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/template"
 )
 
 // Floating describes a launcher that may run different code on different days.
 type Floating struct {
 	// Why completes the sentence "The server …".
 	Why string
-	// Args are the arguments that would make it exact, in their text form and with
-	// a word in capitals for the user to fill in. They are nil if the command
-	// itself must change.
-	Args []string
+	// Args are the arguments that would make it exact, with a word in capitals for
+	// the user to fill in. They are nil if the command itself must change.
+	Args []template.Template
 }
 
 // ecosystem is a launcher that we cannot vendor for.
@@ -73,23 +73,24 @@ func (l commandLine) classify() *Floating {
 				continue
 			}
 			if options, operand, _, ok := l.after(words[1:], e.takesValue); ok && operand < len(l.words) {
-				return e.classify(form, l.words, options, operand)
+				return e.classify(form, l, options, operand)
 			}
 		}
 	}
 	return nil
 }
 
-func (e ecosystem) classify(form string, words []string, options []option, operand int) *Floating {
+func (e ecosystem) classify(form string, line commandLine, options []option, operand int) *Floating {
 	fetched := slices.DeleteFunc(slices.Clone(options), func(o option) bool { return !e.instead(o.name) && !e.also(o.name) })
 	if !slices.ContainsFunc(options, func(o option) bool { return e.instead(o.name) }) {
-		fetched = append(fetched, option{value: words[operand], index: operand})
+		fetched = append(fetched, option{value: line.words[operand], index: operand})
 	}
-	args := slices.Clone(words)
+	args := slices.Clone(line.args)
 	var loose []string
 	for _, o := range fetched {
 		if exact := e.fix(o.value); exact != o.value {
-			args[o.index] = strings.TrimSuffix(args[o.index], o.value) + exact
+			// A fix never splits a reference; if it did, the word would come out empty.
+			args[o.index], _ = template.Parse(strings.TrimSuffix(line.words[o.index], o.value) + exact)
 			loose = append(loose, o.value)
 		}
 	}
@@ -104,8 +105,9 @@ var isShell = oneOf("sh bash zsh dash fish env cmd powershell pwsh")
 // classifyScript looks for a launcher among the words of a shell's command line.
 func classifyScript(args []string) *Floating {
 	words := strings.FieldsFunc(strings.Join(args, " "), func(r rune) bool { return strings.ContainsRune(" \t\r\n;&|()`'\"", r) })
+	blanks := make([]template.Template, len(words)) // no override is offered, so only the words matter
 	for i, word := range words {
-		line := commandLine{program: programName(word), words: words[i+1:]}
+		line := commandLine{program: programName(word), words: words[i+1:], args: blanks[i+1:]}
 		for _, form := range npmLaunchers {
 			if tool := strings.Fields(form); tool[0] == line.program {
 				if _, _, _, ok := line.after(tool[1:], npmTakesValue); ok {

@@ -130,7 +130,7 @@ func TestClassify(t *testing.T) {
 	} {
 		got := exact
 		if floating := Classify(server(t, line)); floating != nil {
-			got = strings.Join(floating.Args, " ")
+			got = joined(floating.Args)
 		}
 		if got != want {
 			t.Errorf("%s: got %q, want %q", line, got, want)

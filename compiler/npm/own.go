@@ -12,6 +12,9 @@ import (
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
+// ErrNoLockfile reports dependencies that only a package.json describes.
+var ErrNoLockfile error = UnpinnableError{"it has no " + lockFile}
+
 // Own is the dependencies that a bundle declares in its own package.json.
 type Own struct {
 	declared      []string
@@ -19,7 +22,7 @@ type Own struct {
 }
 
 // FindOwn returns a bundle's dependencies, or nil if it has none or ships them
-// itself. Without an npm lockfile they give an UnpinnableError.
+// itself. Without an npm lockfile they give ErrNoLockfile.
 func FindOwn(files tree.Tree) (*Own, error) {
 	manifest, _ := files.Lookup(packageFile)
 	// A package.json that npm could not read either installs nothing.
@@ -32,7 +35,7 @@ func FindOwn(files tree.Tree) (*Own, error) {
 			return &Own{declared: slices.Sorted(maps.Keys(declared.Dependencies)), manifest: manifest, pin: pin}, nil
 		}
 	}
-	return nil, unpinnablef("it has no %s", lockFile)
+	return nil, ErrNoLockfile
 }
 
 // Request names the lockfile by its contents, so that an edit makes the pins stale.
@@ -79,6 +82,12 @@ func WithShims(vendored tree.Tree, packages []ir.Package) tree.Tree {
 		}
 	}
 	return vendored.With(added...)
+}
+
+// MayInstall reports whether a server is started by a tool that can fetch a
+// bundle's missing dependencies at launch, by itself or through a script.
+func MayInstall(s *ir.Server) bool {
+	return oneOf("npm pnpm yarn bun deno")(newCommandLine(s).program)
 }
 
 // IsProvided reports whether the launcher names a program among a bundle's own

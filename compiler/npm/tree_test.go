@@ -165,10 +165,7 @@ func TestVendorLeavesWhatNpmWould(t *testing.T) {
 	}
 	var vendored tree.Tree
 	fetch := func(_ context.Context, p ir.Package) (tree.Tree, error) { return tarballs[p.Name], nil }
-	if err := Vendor(t.Context(), packages, fetch, func(files tree.Tree) error {
-		vendored = vendored.With(files...)
-		return nil
-	}); err != nil {
+	if err := Vendor(t.Context(), packages, fetch, func(files tree.Tree) { vendored = vendored.With(files...) }); err != nil {
 		t.Fatal(err)
 	}
 	got := map[string]string{}

@@ -48,7 +48,7 @@ func FromLock(locked *lockfile.Packages) (*ir.Packages, error) {
 
 // Vendor passes the files of each package to write, under its install path, one
 // package at a time and in no fixed order.
-func Vendor(ctx context.Context, packages []ir.Package, fetch Fetch, write func(tree.Tree) error) error {
+func Vendor(ctx context.Context, packages []ir.Package, fetch Fetch, write func(tree.Tree)) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelFetches)
 	var writing sync.Mutex
@@ -60,7 +60,8 @@ func Vendor(ctx context.Context, packages []ir.Package, fetch Fetch, write func(
 			}
 			writing.Lock()
 			defer writing.Unlock()
-			return write(installed(files, p, packages))
+			write(installed(files, p, packages))
+			return nil
 		})
 	}
 	return group.Wait()
