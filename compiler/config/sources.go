@@ -80,7 +80,7 @@ func location(o *object, kinds ...string) Location {
 			WithNote(o.node.Members[given[0]].Pos, "the other source").WithFix("keep one of them"))
 	}
 	o.onlyWith("ref", "git")
-	o.onlyWith("subdir", "git", "archive")
+	o.onlyWith("subdir", "git", "archive", "path")
 	return Location{
 		Path:    get(o, "path", word),
 		Archive: get(o, "archive", word),

@@ -70,6 +70,8 @@ func (inv inventory) bundle(name string, b *lockfile.Bundle) {
 	e.fields.set("version", b.Version)
 	e.fields.set("format", b.Format)
 	e.fields.set("license", b.License)
+	e.fields.list("include files", b.IncludeFiles)
+	e.fields.list("exclude files", b.ExcludeFiles)
 	e.details.set("digest", b.Digest.String())
 	if m := b.Marketplace; m != nil {
 		e.source("marketplace ", m.Source)
