@@ -31,8 +31,9 @@ type Artifact struct {
 	// temporary place sets it before use.
 	Project string
 
-	root   *os.Root
-	opened fs.FileInfo // of the manifest
+	root    *os.Root
+	encoded []byte      // the manifest as it was read
+	opened  fs.FileInfo // of the manifest
 }
 
 // Open reads the manifest in dir, and no other file. The error matches
@@ -70,9 +71,8 @@ func open(dir string) (*Artifact, error) {
 		return nil, err
 	}
 	a := &Artifact{Dir: dir, Project: filepath.Dir(dir), root: root}
-	var data []byte
-	if data, a.opened, err = read(root, manifest.FileName, manifest.MaxSize); err == nil {
-		a.Manifest, err = manifest.Decode(data)
+	if a.encoded, a.opened, err = read(root, manifest.FileName, manifest.MaxSize); err == nil {
+		a.Manifest, err = manifest.Decode(a.encoded)
 	}
 	if err != nil {
 		defer root.Close()
@@ -115,8 +115,12 @@ func (a *Artifact) explain(err error) error {
 	return err
 }
 
-// ReadFile returns a file that the manifest lists, if it matches its digest.
+// ReadFile returns a file that the manifest lists, if it matches its digest, or
+// the manifest itself as it was opened.
 func (a *Artifact) ReadFile(path string) ([]byte, error) {
+	if path == manifest.FileName {
+		return bytes.Clone(a.encoded), nil
+	}
 	files, err := a.Files()
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/bundlec/bundlec/ir/names"
 )
@@ -72,4 +73,13 @@ func Decode(arguments json.RawMessage, v any) error {
 		return errors.New("the arguments must be a JSON object")
 	}
 	return nil
+}
+
+// Summary returns s on one line, cut to at most length characters.
+func Summary(s string, length int) string {
+	line := []rune(strings.Join(strings.Fields(s), " "))
+	if len(line) > length {
+		line = append(line[:length-1], '…')
+	}
+	return string(line)
 }

@@ -1,0 +1,91 @@
+package hookjs
+
+import (
+	"fmt"
+	"net/url"
+	"path"
+	"strings"
+
+	"github.com/evanw/esbuild/pkg/api"
+
+	"github.com/bundlec/bundlec/ir/text"
+)
+
+// No module is given a folder on disk, which leaves esbuild nowhere to look but here.
+const (
+	filesNamespace    = "bundle"
+	locationNamespace = "location"
+)
+
+// Bundling moves code away from the files that it may read beside itself. So a
+// file that asks where it is imports the answer from a module made for it.
+const (
+	locationPath   = "bundlec:location"
+	locationImport = "\n;import __bundlec_here from \"" + locationPath + "\";"
+	locationModule = `import { fileURLToPath } from "node:url";
+import { dirname } from "node:path";
+const url = new URL(%s, __bundlec_root).href, filename = fileURLToPath(url);
+export default { url, filename, dirname: dirname(filename) };`
+)
+
+func locationDefines() map[string]string {
+	return map[string]string{
+		"import.meta": "__bundlec_here",
+		"__filename":  "__bundlec_here.filename",
+		"__dirname":   "__bundlec_here.dirname",
+	}
+}
+
+// builtinProbe marks a question that is put to esbuild's own resolver.
+type builtinProbe struct{}
+
+func (r resolver) plugin() api.Plugin {
+	return api.Plugin{Name: filesNamespace, Setup: func(build api.PluginBuild) {
+		build.OnResolve(api.OnResolveOptions{Filter: ".*"}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
+			switch {
+			case args.PluginData == builtinProbe{}:
+				return api.OnResolveResult{}, nil
+			case args.Path == locationPath:
+				return api.OnResolveResult{Path: args.Importer, Namespace: locationNamespace}, nil
+			case isBuiltin(build, args.Path):
+				return api.OnResolveResult{Path: args.Path, External: true}, nil
+			}
+			file, err := r.resolve(path.Dir(args.Importer), args.Path, args.Kind == api.ResolveJSRequireCall)
+			return api.OnResolveResult{Path: file, Namespace: filesNamespace}, err
+		})
+		build.OnLoad(api.OnLoadOptions{Filter: ".*", Namespace: filesNamespace}, r.load)
+		build.OnLoad(api.OnLoadOptions{Filter: ".*", Namespace: locationNamespace}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
+			contents := fmt.Sprintf(locationModule, quote((&url.URL{Path: args.Path}).String()))
+			return api.OnLoadResult{Contents: &contents}, nil
+		})
+	}}
+}
+
+// isBuiltin reports whether name is one of Node's own modules, of which esbuild has the list.
+func isBuiltin(build api.PluginBuild, name string) bool {
+	return strings.HasPrefix(name, "node:") || isPackage(name) &&
+		build.Resolve(name, api.ResolveOptions{Kind: api.ResolveJSImportStatement, PluginData: builtinProbe{}}).External
+}
+
+func (r resolver) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
+	f, _ := r.files.Lookup(args.Path)
+	contents := string(text.Decode(f.Data))
+	var loader api.Loader
+	switch path.Ext(args.Path) {
+	case ".json":
+		return api.OnLoadResult{Contents: &contents, Loader: api.LoaderJSON}, nil
+	case ".ts", ".mts", ".cts":
+		loader = api.LoaderTS
+	case ".js", ".mjs", ".cjs":
+		loader = api.LoaderJS
+	default:
+		return api.OnLoadResult{}, fmt.Errorf("only JavaScript, TypeScript and JSON can be imported, not %q", args.Path)
+	}
+	for name := range locationDefines() {
+		if strings.Contains(contents, name) {
+			contents += locationImport // at the end, so that positions hold
+			break
+		}
+	}
+	return api.OnLoadResult{Contents: &contents, Loader: loader}, nil
+}

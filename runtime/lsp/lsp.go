@@ -1,0 +1,149 @@
+// Package lsp offers language servers as tools. It is a read-only editor: it
+// tells each server what is on disk, asks, and renders the answer as lines.
+package lsp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/names"
+	"github.com/bundlec/bundlec/runtime/provider"
+	"github.com/bundlec/bundlec/runtime/supervise"
+)
+
+// bridge is the provider of all of an artifact's language servers.
+type bridge []*server
+
+type server struct {
+	*manifest.LSPServer
+	workspace workspace
+	service   *supervise.Service[*session]
+}
+
+// New returns the provider of an artifact's language servers. Each starts on its
+// first call, and stops when it has been idle for the given time, unless that is zero.
+func New(launcher *supervise.Launcher, idle time.Duration) provider.Provider {
+	var b bridge
+	for _, config := range launcher.Artifact.LSPServers {
+		s := &server{LSPServer: &config, workspace: newWorkspace(launcher.Workspace)}
+		s.service = supervise.NewService(supervise.Policy{Idle: idle, MaxRestarts: config.MaxRestarts},
+			func(ctx context.Context) (*session, error) { return start(ctx, launcher, s) })
+		b = append(b, s)
+	}
+	return b
+}
+
+func (bridge) Group() names.Group { return names.GroupLSP }
+
+func (bridge) Prompts() []provider.Prompt { return nil }
+
+func (b bridge) Close() {
+	var stopping sync.WaitGroup
+	for _, s := range b {
+		stopping.Go(s.service.Close)
+	}
+	stopping.Wait()
+}
+
+func (b bridge) Tools() []provider.Tool {
+	var tools []provider.Tool
+	for _, s := range b {
+		for _, op := range operations() {
+			name, offered := s.Tools[op.name]
+			if !offered {
+				continue
+			}
+			tools = append(tools, provider.Tool{
+				Name:        name,
+				Description: fmt.Sprintf("%s Uses the language server %s, for %s.", op.description, s.Key, s.extensions()),
+				InputSchema: op.schema(),
+				Call: func(ctx context.Context, raw json.RawMessage) ([]provider.Content, error) {
+					return s.call(ctx, op, raw)
+				},
+			})
+		}
+	}
+	return tools
+}
+
+func (s *server) extensions() string {
+	if len(s.Languages) == 0 {
+		return "any file"
+	}
+	return strings.Join(slices.Sorted(maps.Keys(s.Languages)), " ") + " files"
+}
+
+// language returns the id for the longest extension that the file has.
+func (s *server) language(path string) (id string, ok bool) {
+	longest := ""
+	for extension := range s.Languages {
+		if len(extension) > len(longest) && strings.HasSuffix(strings.ToLower(path), strings.ToLower(extension)) {
+			longest = extension
+		}
+	}
+	if len(s.Languages) == 0 {
+		return strings.TrimPrefix(filepath.Ext(path), "."), true
+	}
+	id, ok = s.Languages[longest]
+	return id, ok
+}
+
+// call checks all that it can before it starts the server.
+func (s *server) call(ctx context.Context, op operation, raw json.RawMessage) ([]provider.Content, error) {
+	q, err := s.parse(op, raw)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := s.ask(ctx, op, q)
+	if err != nil {
+		return nil, fmt.Errorf("language server %s: %w", s.Key, err)
+	}
+	return provider.Text(answer), nil
+}
+
+func (s *server) ask(ctx context.Context, op operation, q question) (string, error) {
+	session, release, err := s.service.Acquire(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	limit := s.requestTimeout()
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it did not answer within %s", limit))
+	defer cancel()
+
+	if err := session.sync(ctx, q.path); err != nil {
+		return "", session.explain(err)
+	}
+	// Half of the time is kept for the question itself.
+	busy := session.state.awaitReady(ctx, limit/2)
+	if op.capability != "" && !session.supports(op.capability, op.method) {
+		return "", fmt.Errorf("it does not support %s", op.method)
+	}
+	answer, err := op.answer(ctx, session, op.method, q)
+	if err != nil {
+		return "", session.explain(err)
+	}
+	s.service.Healthy()
+	if busy != "" {
+		answer += fmt.Sprintf("\nThe server is still working (%s), so this may be incomplete.", provider.Summary(busy, maxLineLength))
+	}
+	return answer, nil
+}
+
+func (s *server) requestTimeout() time.Duration {
+	return milliseconds(s.RequestTimeoutMS, ir.DefaultRequestTimeout)
+}
+
+func milliseconds(n int64, fallback time.Duration) time.Duration {
+	return cmp.Or(time.Duration(n)*time.Millisecond, fallback)
+}

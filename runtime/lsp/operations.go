@@ -1,0 +1,180 @@
+package lsp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir/names"
+	"github.com/bundlec/bundlec/runtime/provider"
+)
+
+// subject is what a tool is asked about.
+type subject int
+
+const (
+	aboutPosition subject = iota
+	aboutFile
+	aboutQuery
+)
+
+// operation is one tool, the same for every server.
+type operation struct {
+	name        names.LSPOperation
+	description string
+	subject     subject
+	method      string
+	capability  string // by which a server offers the method; empty if it need not
+	answer      func(ctx context.Context, s *session, method string, q question) (string, error)
+}
+
+func operations() []operation {
+	return []operation{
+		{names.LSPHover, "Show the type and documentation of the symbol at a position.",
+			aboutPosition, "textDocument/hover", "hoverProvider", hover},
+		{names.LSPDefinition, "Find where the symbol at a position is defined.",
+			aboutPosition, "textDocument/definition", "definitionProvider", locations},
+		{names.LSPReferences, "Find every use of the symbol at a position.",
+			aboutPosition, referencesMethod, "referencesProvider", locations},
+		{names.LSPDiagnostics, "List the errors and warnings of a file as it is on disk.",
+			aboutFile, "textDocument/diagnostic", "", diagnostics},
+		{names.LSPDocumentSymbols, "Outline the symbols of a file.",
+			aboutFile, "textDocument/documentSymbol", "documentSymbolProvider", symbols},
+		{names.LSPWorkspaceSymbols, "Search the workspace for symbols by name.",
+			aboutQuery, "workspace/symbol", "workspaceSymbolProvider", symbols},
+	}
+}
+
+const referencesMethod = "textDocument/references"
+
+func (op operation) schema() json.RawMessage {
+	properties, required := `"uri":{"type":"string","description":"A path or file: URI in the workspace"}`, `"uri"`
+	switch op.subject {
+	case aboutQuery:
+		properties, required = `"query":{"type":"string"}`, `"query"`
+	case aboutPosition:
+		properties += `,"line":{"type":"integer","description":"Zero-based"}` +
+			`,"character":{"type":"integer","description":"Zero-based, in UTF-16 units"}`
+		required += `,"line","character"`
+	}
+	if op.method == referencesMethod {
+		properties += `,"includeDeclaration":{"type":"boolean","default":true}`
+	}
+	return json.RawMessage(`{"type":"object","properties":{` + properties + `},"required":[` + required + `]}`)
+}
+
+// question is a call's arguments, checked.
+type question struct {
+	path   string // empty for a question about the workspace
+	params object
+}
+
+func (s *server) parse(op operation, raw json.RawMessage) (question, error) {
+	args := struct {
+		URI                string
+		Query              *string
+		Line, Character    *int
+		IncludeDeclaration bool
+	}{IncludeDeclaration: true}
+	switch err := provider.Decode(raw, &args); {
+	case err != nil:
+		return question{}, err
+	case op.subject == aboutQuery && args.Query == nil:
+		return question{}, errors.New(`the argument "query" is required`)
+	case op.subject == aboutQuery:
+		return question{params: object{"query": *args.Query}}, nil
+	case args.URI == "":
+		return question{}, errors.New(`the argument "uri" is required`)
+	}
+
+	path, err := s.workspace.resolve(args.URI)
+	if err != nil {
+		return question{}, err
+	}
+	if _, ok := s.language(path); !ok {
+		return question{}, fmt.Errorf("%s is not for the language server %s, which reads %s", s.workspace.show(path), s.Key, s.extensions())
+	}
+	contents, err := s.workspace.read(path)
+	if err != nil {
+		return question{}, err
+	}
+	q := question{path, object{"textDocument": object{"uri": fileURI(path)}}}
+	if op.subject == aboutFile {
+		return q, nil
+	}
+
+	lines := splitLines(contents)
+	switch {
+	case args.Line == nil || args.Character == nil || *args.Line < 0 || *args.Character < 0:
+		return question{}, errors.New(`the arguments "line" and "character" are required, and count from 0`)
+	case *args.Line >= len(lines):
+		return question{}, fmt.Errorf("%s has no line %d: its lines are 0 to %d", s.workspace.show(path), *args.Line, len(lines)-1)
+	}
+	// The protocol reads a column past the end as the end, but not every server does.
+	q.params["position"] = position{*args.Line, min(*args.Character, utf16Length(lines[*args.Line]))}
+	if op.method == referencesMethod {
+		q.params["context"] = object{"includeDeclaration": args.IncludeDeclaration}
+	}
+	return q, nil
+}
+
+func hover(ctx context.Context, s *session, method string, q question) (string, error) {
+	var result struct{ Contents oneOrMany[markup] }
+	if err := s.request(ctx, method, q.params, &result); err != nil {
+		return "", err
+	}
+	var parts []string
+	for _, part := range result.Contents {
+		if part := strings.TrimSpace(string(part)); part != "" {
+			parts = append(parts, part)
+		}
+	}
+	if len(parts) == 0 {
+		return "There is no information at that position.", nil
+	}
+	return strings.Join(parts, "\n\n"), nil
+}
+
+func locations(ctx context.Context, s *session, method string, q question) (string, error) {
+	var result oneOrMany[location]
+	if err := s.request(ctx, method, q.params, &result); err != nil {
+		return "", err
+	}
+	found := make([]finding, len(result))
+	for i, l := range result {
+		found[i] = l.finding()
+	}
+	return s.workspace.render(sorted(found), "result"), nil
+}
+
+func symbols(ctx context.Context, s *session, method string, q question) (string, error) {
+	var result []symbol
+	if err := s.request(ctx, method, q.params, &result); err != nil {
+		return "", err
+	}
+	found := flatten(result, q.path, "")
+	if q.path != "" { // a search is in order of relevance already
+		found = sorted(found)
+	}
+	return s.workspace.render(found, "symbol"), nil
+}
+
+func diagnostics(ctx context.Context, s *session, method string, q question) (string, error) {
+	var report struct{ Items []diagnostic }
+	var err error
+	if s.supports("diagnosticProvider", method) {
+		err = s.request(ctx, method, q.params, &report)
+	} else {
+		report.Items, err = s.state.awaitDiagnostics(ctx, q.path)
+	}
+	if err != nil {
+		return "", err
+	}
+	found := make([]finding, len(report.Items))
+	for i, d := range report.Items {
+		found[i] = finding{q.path, d.Range.Start, d.label()}
+	}
+	return s.workspace.render(sorted(found), "diagnostic"), nil
+}

@@ -1,0 +1,168 @@
+package lsp
+
+import (
+	"context"
+	"maps"
+	"slices"
+)
+
+// maxOpen bounds the files that a server is asked to keep open.
+const maxOpen = 32
+
+// editor is what the server believes about the files.
+type editor struct {
+	turn    chan struct{} // a lock that a caller can give up waiting for
+	root    string
+	disk    snapshot
+	open    []document // least recently asked about first
+	version int
+}
+
+type document struct {
+	path, text string
+	// stale says that other files changed since it was sent.
+	stale bool
+}
+
+func newEditor(ctx context.Context, root string) editor {
+	return editor{turn: make(chan struct{}, 1), root: root, disk: scan(ctx, root)}
+}
+
+// sync tells the server of every change on disk, and has it open the file at path.
+func (s *session) sync(ctx context.Context, path string) error {
+	e := &s.editor
+	select {
+	case e.turn <- struct{}{}:
+		defer func() { <-e.turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	changed, err := s.syncDisk(ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.syncOpen(ctx, changed); err != nil {
+		return err
+	}
+	if path != "" {
+		return s.focus(ctx, path)
+	}
+	// Some servers load a project only when one of its files is opened.
+	for _, path := range slices.Sorted(maps.Keys(e.disk)) {
+		if _, ok := s.language(path); len(e.open) > 0 || ok && s.focus(ctx, path) == nil {
+			break
+		}
+	}
+	return nil
+}
+
+// syncDisk stands in for a file watcher.
+func (s *session) syncDisk(ctx context.Context) (changed bool, err error) {
+	const method = "workspace/didChangeWatchedFiles"
+	now := scan(ctx, s.editor.root)
+	if ctx.Err() != nil {
+		return false, context.Cause(ctx)
+	}
+	watchers := parseWatchers(s.state.options(method))
+	var events []object
+	for path, kind := range s.editor.disk.changes(now) {
+		if _, ours := s.language(path); ours || watchers.match(s.editor.root, path) {
+			events = append(events, object{"uri": fileURI(path), "type": kind})
+		}
+	}
+	if len(events) > 0 {
+		if err := s.conn.notify(ctx, method, object{"changes": events}); err != nil {
+			return false, err
+		}
+	}
+	s.editor.disk = now
+	return len(events) > 0, nil
+}
+
+// syncOpen compares open files by contents, which no kept size or time can fool.
+func (s *session) syncOpen(ctx context.Context, changed bool) error {
+	e := &s.editor
+	for i, d := range slices.Backward(e.open) {
+		text, err := s.workspace.read(d.path)
+		switch {
+		case err != nil:
+			err = s.closeDocument(ctx, i)
+		case text != d.text:
+			err = s.resend(ctx, &e.open[i], text)
+		default:
+			continue
+		}
+		if changed = true; err != nil {
+			return err
+		}
+	}
+	for i := range e.open {
+		e.open[i].stale = e.open[i].stale || changed
+	}
+	return nil
+}
+
+// focus opens a file. One that is stale is sent again: the diagnostics of a new
+// version are known to be newer than the changes around it.
+func (s *session) focus(ctx context.Context, path string) error {
+	e := &s.editor
+	if i := slices.IndexFunc(e.open, func(d document) bool { return d.path == path }); i >= 0 {
+		d := e.open[i]
+		if e.open = append(slices.Delete(e.open, i, i+1), d); !d.stale {
+			return nil
+		}
+		return s.resend(ctx, &e.open[len(e.open)-1], d.text)
+	}
+	if len(e.open) == maxOpen {
+		if err := s.closeDocument(ctx, 0); err != nil {
+			return err
+		}
+	}
+	text, err := s.workspace.read(path)
+	if err != nil {
+		return err
+	}
+	language, _ := s.language(path)
+	item := s.nextVersion(path)
+	item["languageId"], item["text"] = language, text
+	if err := s.conn.notify(ctx, "textDocument/didOpen", object{"textDocument": item}); err != nil {
+		return err
+	}
+	e.open = append(e.open, document{path: path, text: text})
+	return nil
+}
+
+func (s *session) nextVersion(path string) object {
+	s.editor.version++
+	s.state.expect(path, s.editor.version)
+	return object{"uri": fileURI(path), "version": s.editor.version}
+}
+
+// resend gives the whole text, which servers of either kind of sync accept.
+func (s *session) resend(ctx context.Context, d *document, text string) error {
+	change := object{"textDocument": s.nextVersion(d.path), "contentChanges": []object{{"text": text}}}
+	if err := s.conn.notify(ctx, "textDocument/didChange", change); err != nil {
+		return err
+	}
+	d.text, d.stale = text, false
+
+	options := s.capabilities["textDocumentSync"]
+	if !offered(section(options, "save")) {
+		return nil
+	}
+	saved := object{"textDocument": object{"uri": fileURI(d.path)}}
+	if offered(section(options, "save.includeText")) {
+		saved["text"] = text
+	}
+	return s.conn.notify(ctx, "textDocument/didSave", saved)
+}
+
+func (s *session) closeDocument(ctx context.Context, i int) error {
+	path := s.editor.open[i].path
+	if err := s.conn.notify(ctx, "textDocument/didClose", object{"textDocument": object{"uri": fileURI(path)}}); err != nil {
+		return err
+	}
+	s.editor.open = slices.Delete(s.editor.open, i, i+1)
+	s.state.forget(path)
+	return nil
+}

@@ -1,0 +1,143 @@
+package skills
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/runtime/provider"
+)
+
+const (
+	// catalogueSize bounds the catalogue in bytes of JSON. It is in every request
+	// that a client makes to its model.
+	catalogueSize = 8 << 10
+	pageSize      = 20
+	// fullSummary and shortSummary are how many characters of a description are shown.
+	fullSummary  = 300
+	shortSummary = 80
+)
+
+const usage = `Load a skill: instructions for one kind of task, to read before doing such a task. ` +
+	`Give "name" to load one, and "file" too for one of its supporting files. ` +
+	`Give "query" in place of "name" to search all skills by name and description.`
+
+// describe returns the tool's description, with the most detailed catalogue that fits.
+func describe(entries []entry) string {
+	if len(entries) == 0 {
+		return usage
+	}
+	for _, length := range []int{fullSummary, shortSummary, 0} {
+		if lines, all := fit(len(entries), func(i int) string { return entries[i].line(length) }); all {
+			return usage + "\n\nSkills:\n" + lines
+		}
+	}
+	var bundles []string
+	for _, e := range entries {
+		bundles = append(bundles, e.Bundle)
+	}
+	bundles = slices.Compact(bundles)
+	lines, all := fit(len(bundles), func(i int) string { return bundles[i] + " " })
+	if !all {
+		lines += "and more"
+	}
+	return fmt.Sprintf("%s\n\nThere are %d skills, too many to list, so search first. They come from these bundles:\n%s",
+		usage, len(entries), lines)
+}
+
+// fit joins as many of n items as the catalogue has room for.
+func fit(n int, item func(int) string) (joined string, all bool) {
+	var b strings.Builder
+	room := catalogueSize
+	for i := range n {
+		s := item(i)
+		encoded, _ := json.Marshal(s) // a string always encodes
+		if room -= len(encoded) - len(`""`); room < 0 {
+			return b.String(), false
+		}
+		b.WriteString(s)
+	}
+	return b.String(), true
+}
+
+// line keeps an entry to one line, so that no description can pose as another entry.
+func (e entry) line(length int) string {
+	line := "- " + e.id
+	if length > 0 && e.Description != "" {
+		line += ": " + provider.Summary(e.Description, length)
+	}
+	return text.Line(line) + "\n"
+}
+
+func listing(entries []entry) string {
+	var b strings.Builder
+	for _, e := range entries {
+		b.WriteString(e.line(fullSummary))
+	}
+	return b.String()
+}
+
+func searchPage(entries []entry, query string, offset int) string {
+	found := search(entries, query)
+	if len(found) == 0 {
+		return "No skill matches. Try other words, or an empty query to list them all."
+	}
+	start := min(max(offset, 0), len(found))
+	end := min(start+pageSize, len(found))
+	page := listing(found[start:end])
+	if end < len(found) {
+		page += fmt.Sprintf("%d more; continue with offset %d.\n", len(found)-end, end)
+	}
+	return cmp.Or(page, "There are no more results.")
+}
+
+// search returns the entries that hold any word of the query, best first. A word
+// counts for more the rarer it is, and in a name. An empty query finds everything.
+func search(entries []entry, query string) []entry {
+	query = strings.ToLower(strings.TrimSpace(query))
+	words := strings.FieldsFunc(query, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
+	if len(words) == 0 {
+		return entries
+	}
+	const maxWords, inName = 32, 3
+	words = words[:min(len(words), maxWords)]
+
+	weights := make([][]float64, len(entries))
+	holders := make([]float64, len(words))
+	for i, e := range entries {
+		id, description := strings.ToLower(e.id), strings.ToLower(e.Description)
+		weights[i] = make([]float64, len(words))
+		for w, word := range words {
+			switch {
+			case strings.Contains(id, word):
+				weights[i][w] = inName
+			case strings.Contains(description, word):
+				weights[i][w] = 1
+			default:
+				continue
+			}
+			holders[w]++
+		}
+	}
+
+	var found []entry
+	scores := make(map[entry]float64)
+	for i, e := range entries {
+		for w, weight := range weights[i] {
+			scores[e] += weight * math.Log1p(float64(len(entries))/max(holders[w], 1))
+		}
+		if strings.EqualFold(e.id, query) || strings.EqualFold(e.Name, query) {
+			scores[e] *= 2
+		}
+		if scores[e] > 0 {
+			found = append(found, e)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b entry) int { return cmp.Compare(scores[b], scores[a]) })
+	return found
+}

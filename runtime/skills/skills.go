@@ -1,0 +1,186 @@
+// Package skills serves an artifact's skills and commands: to models through
+// one tool, and to users as prompts. It only ever returns text and files;
+// nothing in a skill is executed.
+package skills
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/names"
+	"github.com/bundlec/bundlec/runtime/provider"
+	"github.com/bundlec/bundlec/runtime/supervise"
+)
+
+// entry is a skill or a command.
+type entry struct {
+	*manifest.Skill
+	// id is "bundle:name", or "bundle:/name" for a command whose name a skill has.
+	id string
+}
+
+func (e entry) plainID() string { return e.Bundle + ":" + e.Name }
+
+// isPrompt reports whether users are offered the entry. A skill that no model
+// may invoke has no other way to be used.
+func (e entry) isPrompt() bool { return (e.Command || e.UserOnly) && !e.ModelOnly }
+
+type library struct {
+	launcher *supervise.Launcher
+	entries  []entry // sorted by bundle and name
+
+	mu sync.Mutex
+	// held keeps each working copy whose path a client has been told.
+	held map[string]*supervise.Launch
+}
+
+// New returns the provider of an artifact's skills and commands.
+func New(launcher *supervise.Launcher) provider.Provider {
+	skills := launcher.Artifact.Skills
+	entries := make([]entry, len(skills))
+	for i := range skills {
+		entries[i].Skill = &skills[i]
+		entries[i].id = entries[i].plainID()
+	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		return cmp.Or(strings.Compare(a.Bundle, b.Bundle), strings.Compare(a.Name, b.Name))
+	})
+	for i := 1; i < len(entries); i++ {
+		if entries[i-1].id != entries[i].id {
+			continue
+		}
+		if entries[i-1].Command {
+			entries[i-1], entries[i] = entries[i], entries[i-1]
+		}
+		entries[i].id = entries[i].Bundle + ":/" + entries[i].Name
+	}
+	return &library{launcher: launcher, entries: entries, held: make(map[string]*supervise.Launch)}
+}
+
+func (l *library) Group() names.Group { return names.GroupSkills }
+
+func (l *library) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, launch := range l.held {
+		launch.Close()
+	}
+}
+
+const inputSchema = `{"type":"object","properties":{` +
+	`"name":{"type":"string","description":"The skill or command to load, as bundle:name"},` +
+	`"file":{"type":"string","description":"A supporting file to read, or folder to list, relative to the skill's folder"},` +
+	`"arguments":{"type":"string","description":"Text to fill in for $ARGUMENTS"},` +
+	`"query":{"type":"string","description":"Words to search for, in place of name"},` +
+	`"offset":{"type":"integer","minimum":0,"description":"How many search results to skip"}}}`
+
+func (l *library) Tools() []provider.Tool {
+	if len(l.entries) == 0 {
+		return nil
+	}
+	return []provider.Tool{{
+		Name:        names.LoadSkill,
+		Description: describe(l.forModels()),
+		InputSchema: json.RawMessage(inputSchema),
+		Call:        l.call,
+	}}
+}
+
+func (l *library) forModels() []entry {
+	return slices.DeleteFunc(slices.Clone(l.entries), func(e entry) bool { return e.UserOnly })
+}
+
+func (l *library) call(ctx context.Context, raw json.RawMessage) ([]provider.Content, error) {
+	var args struct {
+		Name, File       string
+		Arguments, Query *string
+		Offset           int
+	}
+	if err := provider.Decode(raw, &args); err != nil {
+		return nil, err
+	}
+	switch {
+	case args.Name == "" && args.Query != nil:
+		return provider.Text(searchPage(l.forModels(), *args.Query, args.Offset)), nil
+	case args.Name == "":
+		return nil, errors.New(`give "name" to load a skill, or "query" to search for one`)
+	}
+	e, err := l.find(args.Name)
+	if err != nil {
+		return nil, err
+	}
+	if args.File != "" {
+		return l.file(ctx, e, args.File)
+	}
+	if e.UserOnly {
+		return nil, userOnlyError(e)
+	}
+	var filled *arguments
+	if args.Arguments != nil {
+		filled = newArguments(e.Arguments, *args.Arguments, nil)
+	}
+	body, err := l.load(ctx, e, filled)
+	if err != nil {
+		return nil, err
+	}
+	return provider.Text(body), nil
+}
+
+func userOnlyError(e entry) error {
+	return fmt.Errorf("%s sets disable-model-invocation, so only the user can start it, as a prompt", e.id)
+}
+
+// find accepts an id, a command's name after a slash, or a name that only one bundle has.
+func (l *library) find(name string) (entry, error) {
+	var bare []entry
+	for _, e := range l.entries {
+		switch {
+		case e.id == name, e.Command && name == e.Bundle+":/"+e.Name:
+			return e, nil
+		case e.Name == name && !e.UserOnly:
+			bare = append(bare, e)
+		}
+	}
+	if len(bare) == 1 {
+		return bare[0], nil
+	}
+	near := search(l.forModels(), name)
+	if len(near) == 0 {
+		return entry{}, fmt.Errorf(`there is no skill or command %.100q; search with "query"`, name)
+	}
+	return entry{}, fmt.Errorf("there is no skill or command %.100q; the nearest are:\n%s", name, listing(near[:min(len(near), 5)]))
+}
+
+// allArguments names the prompt argument that stands for $ARGUMENTS.
+const allArguments = "arguments"
+
+func (l *library) Prompts() []provider.Prompt {
+	var prompts []provider.Prompt
+	for _, e := range l.entries {
+		if !e.isPrompt() {
+			continue
+		}
+		p := provider.Prompt{Name: e.plainID(), Description: e.Description}
+		if len(prompts) > 0 && prompts[len(prompts)-1].Name == p.Name {
+			p.Name = e.id
+		}
+		for _, name := range e.Arguments {
+			if name != allArguments {
+				p.Arguments = append(p.Arguments, provider.Argument{Name: name})
+			}
+		}
+		p.Arguments = append(p.Arguments, provider.Argument{Name: allArguments, Description: e.ArgumentHint})
+		p.Get = func(ctx context.Context, given map[string]string) (string, error) {
+			return l.load(ctx, e, newArguments(e.Arguments, cmp.Or(given[allArguments], given["ARGUMENTS"]), given))
+		}
+		prompts = append(prompts, p)
+	}
+	return prompts
+}
