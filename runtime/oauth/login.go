@@ -1,0 +1,183 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+	"golang.org/x/oauth2"
+
+	"github.com/bundlec/bundlec/ir"
+)
+
+// Login runs the authorization code flow and saves the result. It calls visit
+// with the address at which the user consents, and then waits for the browser.
+// The scopes are asked for on top of the server's usual ones and those of the
+// last login.
+//
+// For client credentials, which need no login, it only checks that they work.
+func (a *Account) Login(ctx context.Context, scopes []string, visit func(url string)) (err error) {
+	defer func() { err = a.launch.RedactError(err) }()
+	c, err := a.probe(ctx)
+	if err != nil {
+		return err
+	}
+	if a.config.ClientCredentials {
+		_, err := a.clientGrant(ctx, c)
+		return err
+	}
+	g, metadata, err := a.discover(ctx, c)
+	if err != nil {
+		return err
+	}
+	if earlier, _ := a.store.load(); earlier != nil && len(scopes) > 0 {
+		g.Scopes = append(g.Scopes, earlier.Scopes...)
+	}
+	if slices.Contains(metadata.ScopesSupported, "offline_access") {
+		g.Scopes = append(g.Scopes, "offline_access") // some servers give no refresh token without it
+	}
+	g.Scopes = slices.Compact(slices.Sorted(slices.Values(append(g.Scopes, scopes...))))
+
+	if g, err = a.authorize(ctx, g, metadata, visit); err != nil {
+		return err
+	}
+	unlock, err := a.store.lock(ctx)
+	if err != nil {
+		return err
+	}
+	return errors.Join(a.store.save(g), unlock())
+}
+
+// probe asks the server something harmless, without a token, to hear its challenge.
+func (a *Account) probe(ctx context.Context) (challenge, error) {
+	method, body := http.MethodPost, `{"jsonrpc":"2.0","id":0,"method":"ping"}`
+	if a.server.Transport == string(ir.SSE) && !a.server.TransportAssumed {
+		method, body = http.MethodGet, ""
+	}
+	req, err := http.NewRequestWithContext(ctx, method, a.url.String(), strings.NewReader(body))
+	if err != nil {
+		return challenge{}, err
+	}
+	req.Header = a.launch.Headers(a.server.Headers)
+	if req.Header.Get("Authorization") != "" {
+		return challenge{}, errors.New("it is declared with an Authorization header, which the gateway would send in place of a login")
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Accept", "application/json, text/event-stream")
+	response, err := directClient().Do(req)
+	if err != nil {
+		return challenge{}, err
+	}
+	defer response.Body.Close()
+	return challengeOf(response), nil
+}
+
+func (a *Account) authorize(ctx context.Context, g *grant, metadata *oauthex.AuthServerMeta, visit func(string)) (*grant, error) {
+	if methods := metadata.CodeChallengeMethodsSupported; len(methods) > 0 && !slices.Contains(methods, "S256") {
+		return nil, errors.New("its authorization server does not support PKCE with S256")
+	}
+	state, verifier := rand.Text(), oauth2.GenerateVerifier()
+	callback, err := listen(a.config.CallbackPort, state)
+	if err != nil {
+		return nil, err
+	}
+	defer callback.close()
+	if g.ClientID == "" {
+		if err := register(ctx, g, metadata.RegistrationEndpoint, callback.url); err != nil {
+			return nil, err
+		}
+	}
+
+	config := oauth2.Config{
+		ClientID: g.ClientID, Endpoint: oauth2.Endpoint{AuthURL: metadata.AuthorizationEndpoint}, RedirectURL: callback.url, Scopes: g.Scopes,
+	}
+	address := config.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier), oauth2.SetAuthURLParam("resource", g.Resource))
+	// The address goes to a program that would open a file or an application as readily.
+	if parsed, err := url.Parse(address); err != nil || parsed.Scheme != "https" && parsed.Scheme != "http" {
+		return nil, errors.New("its authorization server names no web page to log in at")
+	}
+	visit(address)
+	code, err := callback.code(ctx, metadata)
+	if err != nil {
+		return nil, err
+	}
+	a.launch.Hide(code)
+	return a.obtain(ctx, *g, url.Values{
+		"grant_type": {"authorization_code"}, "code": {code}, "code_verifier": {verifier}, "redirect_uri": {callback.url},
+	})
+}
+
+// register makes a client for this login, and puts it in g.
+func register(ctx context.Context, g *grant, endpoint, redirect string) error {
+	const advice = "register a client with the provider, and set client_id in the server's oauth block"
+	if endpoint == "" {
+		return errors.New("its authorization server does not let clients register themselves; " + advice)
+	}
+	client, err := oauthex.RegisterClient(ctx, endpoint, &oauthex.ClientRegistrationMetadata{
+		ClientName: "bundlec", ApplicationType: "native", RedirectURIs: []string{redirect}, TokenEndpointAuthMethod: "none",
+		GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"}, Scope: strings.Join(g.Scopes, " "),
+	}, directClient())
+	if err != nil {
+		return fmt.Errorf("cannot register as a client (%.300s); %s", err.Error(), advice)
+	}
+	g.ClientID = client.ClientID
+	if client.TokenEndpointAuthMethod != "none" {
+		g.ClientSecret = client.ClientSecret
+	}
+	g.AuthStyle = authStyle(g.ClientSecret, client.TokenEndpointAuthMethod)
+	return nil
+}
+
+// ErrNotRevoked comes from a Logout that has forgotten the tokens, but could not
+// have the authorization server withdraw them.
+var ErrNotRevoked = errors.New("the authorization server did not revoke the token, which stays valid until it expires")
+
+// Logout forgets the saved login, if there is one, and has it revoked where the
+// authorization server offers that.
+func (a *Account) Logout(ctx context.Context) (wasLoggedIn bool, err error) {
+	if _, err := os.Lstat(string(a.store)); errors.Is(err, os.ErrNotExist) {
+		return false, nil
+	}
+	unlock, err := a.store.lock(ctx)
+	if err != nil {
+		return false, err
+	}
+	g, _ := a.store.load() // one that cannot be read is removed all the same
+	if err := errors.Join(os.RemoveAll(string(a.store)), unlock()); err != nil {
+		return false, err
+	}
+	if g != nil && g.RevocationURL != "" && !a.revoke(ctx, g) {
+		return true, ErrNotRevoked
+	}
+	return true, nil
+}
+
+// revoke follows RFC 7009, by which a refresh token takes its access tokens with it.
+func (a *Account) revoke(ctx context.Context, g *grant) bool {
+	form := url.Values{"token": {cmp.Or(g.RefreshToken, g.AccessToken)}, "client_id": {g.ClientID}}
+	if secret := a.secret(g); secret != "" && g.AuthStyle == oauth2.AuthStyleInParams {
+		form.Set("client_secret", secret)
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, g.RevocationURL, strings.NewReader(form.Encode()))
+	if err != nil || !isSecure(req.URL) {
+		return false
+	}
+	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	if g.AuthStyle == oauth2.AuthStyleInHeader {
+		req.SetBasicAuth(url.QueryEscape(g.ClientID), url.QueryEscape(a.secret(g)))
+	}
+	response, err := directClient().Do(req)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode == http.StatusOK
+}

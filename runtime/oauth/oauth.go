@@ -1,0 +1,74 @@
+// Package oauth logs in to remote MCP servers, and adds the tokens to the
+// gateway's requests.
+package oauth
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/runtime/supervise"
+)
+
+// Account is the user's standing with one remote server.
+type Account struct {
+	server *manifest.MCPServer
+	launch *supervise.Launch
+	config manifest.OAuth
+	url    *url.URL
+	store  store
+}
+
+// NewAccount returns the account for a server whose references launch has
+// resolved. Every token that it meets is made known to the launch's Redactor.
+func NewAccount(state string, server *manifest.MCPServer, launch *supervise.Launch) (*Account, error) {
+	address, err := url.Parse(launch.Expand(server.URL))
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return nil, errors.New("its URL is not an http or https address")
+	}
+	address.User, address.Fragment, address.Host = nil, "", strings.ToLower(address.Host)
+	a := &Account{server: server, launch: launch, url: address, store: newStore(state, address.String())}
+	if server.OAuth != nil {
+		a.config = *server.OAuth
+	}
+	return a, nil
+}
+
+// Name returns what `bundlec login` calls a server.
+func Name(server *manifest.MCPServer) string {
+	return cmp.Or(server.Prefix, ir.Qualified(server.Bundle, server.Key))
+}
+
+// LoginError says that only a new login will satisfy a server.
+type LoginError struct {
+	Server string
+	Reason string
+	// Scopes is what the server found lacking, if that is the reason.
+	Scopes []string
+}
+
+func (e *LoginError) Error() string {
+	command := "bundlec login " + shellWord(e.Server)
+	for _, scope := range e.Scopes {
+		command += " --scope " + shellWord(scope)
+	}
+	return fmt.Sprintf("%s; run `%s`", e.Reason, command)
+}
+
+func (a *Account) loginError(reason string, scopes ...string) error {
+	return &LoginError{Server: Name(a.server), Reason: reason, Scopes: scopes}
+}
+
+// shellWord quotes text from a bundle or a server for a command that someone will paste.
+func shellWord(s string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.:/"
+	if strings.Trim(s, plain) == "" {
+		return s
+	}
+	return "'" + strings.ReplaceAll(text.Line(s), "'", `'\''`) + "'"
+}

@@ -1,0 +1,138 @@
+package oauth
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/runtime/supervise"
+)
+
+// Transport returns a RoundTripper that adds the server's token to requests for
+// its origin, renews the token when it expires or is refused, and answers a 401
+// that it cannot cure with a *LoginError. A request that has an Authorization
+// header of its own passes untouched.
+func Transport(base http.RoundTripper, state string, server *manifest.MCPServer, launch *supervise.Launch) http.RoundTripper {
+	account, err := NewAccount(state, server, launch)
+	if err != nil {
+		return base // which will say what is wrong with the URL
+	}
+	return &transport{Account: account, base: base}
+}
+
+type transport struct {
+	*Account
+	base http.RoundTripper
+
+	mu sync.Mutex
+	// client is the grant for client credentials. It can be had again at any time,
+	// so it is never written down.
+	client *grant
+}
+
+func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.Header.Get("Authorization") != "" || req.URL.Scheme != t.url.Scheme || !strings.EqualFold(req.URL.Host, t.url.Host) {
+		return t.base.RoundTrip(req)
+	}
+	g, err := t.current()
+	if g != nil && g.due() {
+		g, err = t.renew(req.Context(), g, challenge{})
+	}
+	if err != nil {
+		if req.Body != nil {
+			req.Body.Close()
+		}
+		return nil, err
+	}
+	response, refusal, err := t.send(req, g)
+	if !refusal.refused {
+		return response, err
+	}
+
+	// A 401 means that the request was not acted on, so it is safe to send again.
+	if g, err = t.renew(req.Context(), g, refusal); err != nil {
+		return nil, err
+	}
+	if req, err = rewound(req); err != nil {
+		return nil, err
+	}
+	response, refusal, err = t.send(req, g)
+	switch {
+	case refusal.refused && t.config.ClientCredentials:
+		return nil, errors.New("the server refused the token that the client credentials gave")
+	case refusal.refused:
+		return nil, t.loginError("the server no longer accepts the login")
+	}
+	return response, err
+}
+
+// send returns a response, or else the challenge of a 401 or an error.
+func (t *transport) send(req *http.Request, g *grant) (*http.Response, challenge, error) {
+	if g != nil {
+		t.hide(g)
+		req = req.Clone(req.Context())
+		req.Header.Set("Authorization", "Bearer "+g.AccessToken)
+	}
+	response, err := t.base.RoundTrip(req)
+	if err != nil {
+		return nil, challenge{}, err
+	}
+	switch c := challengeOf(response); {
+	case c.refused:
+		response.Body.Close()
+		return nil, c, nil
+	case response.StatusCode == http.StatusForbidden && c.problem == "insufficient_scope" && !t.config.ClientCredentials:
+		response.Body.Close()
+		return nil, challenge{}, t.loginError("the login does not allow this", c.scopes...)
+	}
+	return response, challenge{}, nil
+}
+
+// current reads the saved login every time, so that a login, a logout or another
+// gateway's refresh counts from the next request.
+func (t *transport) current() (*grant, error) {
+	if !t.config.ClientCredentials {
+		return t.store.load()
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.client, nil
+}
+
+// renew returns a grant to use in place of old, which may be nil.
+func (t *transport) renew(ctx context.Context, old *grant, c challenge) (g *grant, err error) {
+	if !t.config.ClientCredentials {
+		if old != nil {
+			g, err = t.refresh(ctx, old)
+		}
+		if g == nil && err == nil {
+			err = t.loginError("the server requires a login")
+		}
+		return g, err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case t.client == nil:
+		t.client, err = t.clientGrant(ctx, c)
+	case t.client == old:
+		t.client, err = t.renewClientGrant(ctx, old)
+	}
+	return t.client, err
+}
+
+// rewound returns the request with its body unread.
+func rewound(req *http.Request) (_ *http.Request, err error) {
+	if req.Body == nil || req.Body == http.NoBody {
+		return req, nil
+	}
+	if req.GetBody == nil {
+		return nil, errors.New("the token had to be renewed; try again")
+	}
+	req = req.Clone(req.Context())
+	req.Body, err = req.GetBody()
+	return req, err
+}
