@@ -5,6 +5,7 @@ import (
 	"io/fs"
 
 	"github.com/bundlec/bundlec/compiler/cache"
+	"github.com/bundlec/bundlec/compiler/source/folder"
 	"github.com/bundlec/bundlec/compiler/source/git"
 	"github.com/bundlec/bundlec/ir/diag"
 	"github.com/bundlec/bundlec/ir/text"
@@ -24,7 +25,8 @@ type archiveError struct{ error }
 func failure(pos diag.Pos, source string, err error) diag.Diagnostic {
 	cause := text.RedactURLs(err.Error())
 	if refusal, ok := errors.AsType[hostError](err); ok {
-		return diag.Errorf(pos, "source-host-not-allowed", "%q needs the host %q, which policy.allowed_source_hosts does not allow", source, refusal.host).
+		return diag.Errorf(pos, "policy-source-host", "%q needs the host %q, which policy.allowed_source_hosts does not allow", source, refusal.host).
+			WithNote(refusal.policy, "the allowed hosts are here").
 			WithFix("take it from an allowed host, or add this one to the policy")
 	}
 	pathErr, isPathErr := errors.AsType[*fs.PathError](err)
@@ -47,6 +49,9 @@ func failure(pos diag.Pos, source string, err error) diag.Diagnostic {
 	case errors.As(err, new(archiveError)):
 		return diag.Errorf(pos, "bad-archive", "the archive %q cannot be used: %s", source, cause).
 			WithFix("make the archive again from the plugin's folder, as tar, tgz or zip")
+	case errors.Is(err, folder.ErrWorkTree):
+		return diag.Errorf(pos, "git-work-tree", "%q cannot be used: %s", source, cause).
+			WithFix("make `git status` work in that folder, or build from a copy outside the work tree")
 	case errors.Is(err, errSubdir):
 		return diag.Errorf(pos, "bad-subdir", "%q cannot be used: %s", source, cause).
 			WithFix("name a folder inside the source, relative to its root")

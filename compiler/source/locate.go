@@ -115,7 +115,7 @@ func (r *Resolver) fetch(req request) (*located, diag.List) {
 	o, err := r.originOf(l, req.npmRegistry)
 	if err != nil {
 		return nil, diag.List{diag.Errorf(req.pos, "bad-source", "the source %.300q cannot be used: %v", shown, err).
-			WithFix("see docs/sources.md for the forms that a source can take")}
+			WithFix("give git a URL or owner/repo and a plain ref, and archive a file or an https URL")}
 	}
 	if req.fromAfar && (o.host == "" || req.npmRegistry != "" && !strings.HasPrefix(req.npmRegistry, "https://")) {
 		return nil, diag.List{diag.Errorf(req.pos, "untrusted-source", "a remote catalogue names %q, which is on this machine or at a registry without https", shown).

@@ -2,32 +2,29 @@ package source
 
 import (
 	"net/url"
-	"path"
 	"slices"
 	"strings"
+
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/names"
 )
 
 // hostError is a host that policy forbids.
-type hostError struct{ host string }
+type hostError struct {
+	host   string
+	policy diag.Pos
+}
 
 func (e hostError) Error() string { return "policy does not allow the host " + e.host }
 
-// checkHost applies policy.allowed_source_hosts. A pattern without a port allows
-// every port. Sources on this machine have no host, and are allowed.
+// checkHost applies policy.allowed_source_hosts, whatever the port. Sources on
+// this machine have no host, and are allowed.
 func (r *Resolver) checkHost(host string) error {
 	allowed := r.opts.Config.Policy.AllowedSourceHosts
-	if !allowed.Set || host == "" {
+	name := strings.ToLower((&url.URL{Host: host}).Hostname())
+	allows := func(pattern string) bool { return names.Match(strings.ToLower(pattern), name) }
+	if !allowed.Set || host == "" || slices.ContainsFunc(allowed.Value.Values(), allows) {
 		return nil
 	}
-	host = strings.ToLower(host)
-	names := []string{host, (&url.URL{Host: host}).Hostname()}
-	for _, pattern := range allowed.Value.Values() {
-		if slices.ContainsFunc(names, func(name string) bool {
-			matches, _ := path.Match(strings.ToLower(pattern), name) // a malformed pattern allows nothing
-			return matches
-		}) {
-			return nil
-		}
-	}
-	return hostError{host}
+	return hostError{name, allowed.Pos}
 }

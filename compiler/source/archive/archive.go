@@ -35,7 +35,27 @@ func BundleLimits() Limits { return Limits{tree.MaxFiles, tree.MaxFileSize, tree
 // Open returns the listing of an archive, whose format it tells from the data.
 // It refuses entries that could not be unpacked safely, naming the first.
 func Open(data []byte, limits Limits) (*volume.Node, error) {
-	return (&builder{limits: limits}).open(data)
+	root, err := (&builder{limits: limits}).open(data)
+	if err == nil {
+		markSubmodules(root)
+	}
+	return root, err
+}
+
+// markSubmodules finds the empty folders that an exported repository has in
+// place of its submodules.
+func markSubmodules(dir *volume.Node) {
+	for name, child := range dir.Children {
+		if markSubmodules(child); name != volume.SubmoduleFile || child.Kind != volume.File {
+			continue
+		}
+		data, _ := child.Contents() // a damaged file is reported if a bundle takes it
+		for _, p := range volume.SubmodulePaths(data) {
+			if n := lookUp(dir, p); n != nil && n.Kind == volume.Folder && len(n.Children) == 0 {
+				n.Kind = volume.Submodule
+			}
+		}
+	}
 }
 
 // builder makes a listing from an archive's entries.

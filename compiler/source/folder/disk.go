@@ -2,18 +2,13 @@ package folder
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
 
-	"github.com/bundlec/bundlec/compiler/source/git"
 	"github.com/bundlec/bundlec/compiler/source/internal/once"
 	"github.com/bundlec/bundlec/compiler/source/volume"
 )
-
-// maxScope keeps git's command line short. Past it, git searches the whole work tree.
-const maxScope = 200
 
 type nameInDir struct{ dir, name string }
 
@@ -27,8 +22,8 @@ func (s nameSet) add(path string) { s[nameInDir{filepath.Dir(path), filepath.Bas
 type Disk struct {
 	outputs nameSet
 	sources map[string]bool
-	// ignoredBy searches the whole work tree, or just the parts that hold sources.
-	ignoredBy func(top string, whole bool) (nameSet, error)
+	// workTree searches the whole work tree, or just the parts that hold sources.
+	workTree func(top string, whole bool) (workTree, error)
 }
 
 // NewDisk returns a Disk that expects to open the folders of sources, and that
@@ -46,14 +41,14 @@ func NewDisk(ctx context.Context, sources, outputs []string) *Disk {
 		top   string
 		whole bool
 	}
-	var searches once.Map[search, nameSet]
+	var searches once.Map[search, workTree]
 	scopes := sync.OnceValue(func() map[string][]string { return scopesOf(sources) })
-	d.ignoredBy = func(top string, whole bool) (nameSet, error) {
-		return searches.Do(search{top, whole}, func() (nameSet, error) {
+	d.workTree = func(top string, whole bool) (workTree, error) {
+		return searches.Do(search{top, whole}, func() (workTree, error) {
 			if whole {
-				return listIgnored(ctx, top, nil)
+				return readWorkTree(ctx, top, nil)
 			}
-			return listIgnored(ctx, top, scopes()[top])
+			return readWorkTree(ctx, top, scopes()[top])
 		})
 	}
 	return d
@@ -67,54 +62,12 @@ func (d *Disk) Open(path string) (volume.Dir, error) {
 	}
 	source := &dir{disk: d, root: root, path: resolved(path)}
 	if top := workTreeOf(source.path); top != "" {
-		if source.ignored, err = d.ignoredBy(top, !d.sources[path]); err != nil {
+		if source.workTree, err = d.workTree(top, !d.sources[path]); err != nil {
 			root.Close()
 			return nil, err
 		}
 	}
 	return source, nil
-}
-
-func listIgnored(ctx context.Context, top string, scope []string) (nameSet, error) {
-	if len(scope) > maxScope {
-		scope = nil
-	}
-	paths, err := git.Ignored(ctx, top, scope)
-	if err != nil {
-		return nil, fmt.Errorf("cannot learn what its git work tree ignores: %w", err)
-	}
-	set := nameSet{}
-	for _, path := range paths {
-		set.add(filepath.Join(top, path))
-	}
-	return set, nil
-}
-
-// scopesOf groups sources by work tree, so that git need not search the rest of
-// a large one.
-func scopesOf(sources []string) map[string][]string {
-	scopes := map[string][]string{}
-	for _, source := range sources {
-		source = resolved(source)
-		top := workTreeOf(source)
-		if rel, err := filepath.Rel(top, source); top != "" && err == nil {
-			scopes[top] = append(scopes[top], filepath.ToSlash(rel))
-		}
-	}
-	return scopes
-}
-
-// workTreeOf returns the top of the git work tree that holds dir, or "".
-func workTreeOf(dir string) string {
-	for {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-		dir = filepath.Dir(dir)
-	}
 }
 
 // resolved returns path without links, or as it is if it does not exist.

@@ -22,10 +22,10 @@ const readFlags = os.O_RDONLY | syscall.O_NONBLOCK
 // dir is one open folder. Each has an os.Root of its own, so that a file costs
 // one openat however deep it lies.
 type dir struct {
-	disk    *Disk
-	root    *os.Root
-	path    string  // absolute, and free of links
-	ignored nameSet // by the work tree that holds the folder
+	disk     *Disk
+	root     *os.Root
+	path     string   // absolute, and free of links
+	workTree workTree // that holds the folder, if one does
 }
 
 func (d *dir) List() ([]volume.Entry, error) {
@@ -56,10 +56,14 @@ func (d *dir) Stat(name string) (volume.Entry, error) {
 
 func (d *dir) entry(info fs.FileInfo) volume.Entry {
 	at := nameInDir{d.path, info.Name()}
-	return volume.Entry{
+	e := volume.Entry{
 		Name: info.Name(), Kind: volume.KindOf(info.Mode()), Size: info.Size(), Executable: tree.IsExecutable(info.Mode()),
-		Ignored: d.ignored[at], Output: d.disk.outputs[at],
+		Ignored: d.workTree.ignored[at], Output: d.disk.outputs[at],
 	}
+	if d.workTree.hollow[at] {
+		e.Kind = volume.Submodule
+	}
+	return e
 }
 
 func (d *dir) Open(name string) (volume.Dir, error) {
@@ -67,9 +71,9 @@ func (d *dir) Open(name string) (volume.Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	sub := &dir{disk: d.disk, root: root, path: filepath.Join(d.path, name), ignored: d.ignored}
+	sub := &dir{disk: d.disk, root: root, path: filepath.Join(d.path, name), workTree: d.workTree}
 	if _, err := root.Lstat(".git"); err == nil { // a clone or submodule has rules of its own
-		if sub.ignored, err = d.disk.ignoredBy(sub.path, true); err != nil {
+		if sub.workTree, err = d.disk.workTree(sub.path, true); err != nil {
 			root.Close()
 			return nil, err
 		}

@@ -109,6 +109,17 @@ func (w *walker) folder(dir Dir, name, origin, inherited string) {
 	}
 }
 
+// ownName returns the name that an entry has in the bundle when no link leads to it.
+func (w *walker) ownName(p place) (name string, inside bool) {
+	if w.base == "." {
+		return p.path, true
+	}
+	if !tree.Within(p.path, w.base) || p.path == w.base {
+		return "", false
+	}
+	return p.path[len(w.base)+1:], true
+}
+
 // join is path.Join without the cleaning, which would hide a bad name.
 func join(dir, name string) string {
 	if dir == "." {
@@ -120,6 +131,9 @@ func join(dir, name string) string {
 func (w *walker) entry(dir Dir, name string, p place, inherited string) {
 	w.seen = append(w.seen, name)
 	reason, search := w.filter.judge(name, p.Entry, inherited)
+	if own, inside := w.ownName(p); inside && own != name && w.filter.excludes(own) {
+		reason, search = excluded, false // a link to its folder does not bring it back
+	}
 	if reason != "" && !search {
 		w.omit(name, reason)
 		return

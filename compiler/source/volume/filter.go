@@ -71,18 +71,22 @@ type filter struct {
 	include, exclude patterns
 }
 
+func (f filter) excludes(name string) (matched bool) {
+	for _, p := range f.exclude {
+		if p.covers(name) {
+			p.used, matched = true, true
+		}
+	}
+	return matched
+}
+
 // judge returns why the entry at name, a path in the bundle, is left out, or "".
 // inherited is the reason of the folder above it, if that is searched only for
 // what include_files brings back. Likewise search says to look into this one.
 func (f filter) judge(name string, e Entry, inherited string) (reason string, search bool) {
-	for _, p := range f.exclude {
-		if p.covers(name) {
-			p.used, reason = true, excluded
-		}
-	}
 	own := defaultReason(e)
-	if reason != "" || own == versionControl || own == ownOutput {
-		return cmp.Or(own, reason), false
+	if f.excludes(name) || own == versionControl || own == ownOutput {
+		return cmp.Or(own, excluded), false
 	}
 	for _, p := range f.include {
 		// Bringing back a build folder must not bring the .env inside it.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/bundlec/bundlec/ir/diag"
 	"github.com/bundlec/bundlec/ir/tree"
@@ -41,10 +40,10 @@ func (w *walker) checkTarget(c *cursor) error {
 	var reason string
 	for _, p := range c.trail {
 		var search bool
-		switch {
+		switch name, inside := w.ownName(p); {
 		case tree.Within(w.base, p.path): // the declaration chose this folder
-		case tree.Within(p.path, w.base):
-			reason, search = w.filter.judge(strings.TrimPrefix(p.path, w.base+"/"), p.Entry, reason)
+		case inside:
+			reason, search = w.filter.judge(name, p.Entry, reason)
 		default:
 			reason = defaultReason(p.Entry)
 		}

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bundlec/bundlec/cmd/internal/cli"
+	"github.com/bundlec/bundlec/compiler/config"
+	"github.com/bundlec/bundlec/compiler/source"
+	"github.com/bundlec/bundlec/frontends/marketplace"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/lockfile"
+	"github.com/bundlec/bundlec/ir/text"
+)
+
+func (a *app) marketplaceCommand() *cobra.Command {
+	return commandGroup(&cobra.Command{
+		Use:     "marketplace",
+		Short:   "Look into a catalogue of plugins",
+		Long:    "A marketplace is a folder, repository or archive with a Claude, Codex or Cursor catalogue.",
+		Example: "  bundlec marketplace list anthropics/claude-plugins-official",
+	}, a.marketplaceListCommand())
+}
+
+func (a *app) marketplaceListCommand() *cobra.Command {
+	var (
+		asJSON bool
+		format ir.Format
+	)
+	cmd := &cobra.Command{
+		Use:   "list SOURCE",
+		Short: "List a catalogue's plugins",
+		Long: `List the plugins that a marketplace offers now. SOURCE is the label of one that
+the config declares, a folder, an archive, a git URL or owner/repo; "#ref" after
+a repository picks a branch, tag or commit. The project's policy applies.`,
+		Example: `  bundlec marketplace list anthropics/claude-plugins-official
+  bundlec marketplace list ./marketplace --format codex --json`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			catalog, err := a.openCatalog(cmd.Context(), args[0], format)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return writeJSON(a.stdout, newCatalogListing(catalog))
+			}
+			return a.printCatalog(newCatalogListing(catalog))
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	choiceFlag(cmd, &format, "format", "which catalogue to read, if there are several", "claude", "codex", "cursor")
+	a.configFlags(cmd)
+	return cmd
+}
+
+func (a *app) openCatalog(ctx context.Context, arg string, format ir.Format) (*marketplace.Catalog, error) {
+	cacheDir, err := cli.CacheDir()
+	if err != nil {
+		return nil, err
+	}
+	project := &config.Config{}
+	if len(config.Find(".")) > 0 {
+		var diags diag.List
+		if project, diags = config.Load(ctx, ".", a.vars); project == nil {
+			return nil, a.report(diags)
+		}
+	}
+	var m config.Marketplace
+	if i := slices.IndexFunc(project.Marketplaces, func(m config.Marketplace) bool { return m.Name == arg }); i >= 0 {
+		m = project.Marketplaces[i]
+	} else if m.Location, err = source.Classify(".", arg); err != nil {
+		return nil, err
+	}
+	m.Format.Value = cmp.Or(format, m.Format.Value)
+
+	resolver := source.NewResolver(ctx, source.Options{CacheDir: cacheDir, Config: &config.Config{Policy: project.Policy}})
+	defer resolver.Close()
+	catalog, diags := resolver.Catalog(m)
+	return catalog, a.report(diags)
+}
+
+type catalogListing struct {
+	Name        string         `json:"name"`
+	Description string         `json:"description,omitempty"`
+	Format      ir.Format      `json:"format"`
+	Plugins     []listedPlugin `json:"plugins"`
+}
+
+type listedPlugin struct {
+	Name        string          `json:"name"`
+	Version     string          `json:"version,omitempty"`
+	Description string          `json:"description,omitempty"`
+	Source      lockfile.Source `json:"source,omitzero"`
+	// Problem says why the plugin cannot be built.
+	Problem string `json:"problem,omitempty"`
+}
+
+func newCatalogListing(catalog *marketplace.Catalog) catalogListing {
+	listing := catalogListing{catalog.Name, catalog.Description, catalog.Format, []listedPlugin{}}
+	for _, e := range catalog.Entries {
+		plugin := listedPlugin{Name: e.Name, Version: e.Version, Description: e.Description}
+		if i := slices.IndexFunc(e.Problems, func(d diag.Diagnostic) bool { return d.Severity == diag.Error }); i >= 0 {
+			plugin.Problem = text.RedactURLs(e.Problems[i].Message)
+		} else {
+			plugin.Source = lockfile.Source(e.Location)
+			plugin.Source.Git, plugin.Source.Archive = text.RedactURL(e.Location.Git), text.RedactURL(e.Location.Archive)
+		}
+		listing.Plugins = append(listing.Plugins, plugin)
+	}
+	return listing
+}
+
+func (a *app) printCatalog(listing catalogListing) error {
+	const maxSummary = 80
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "PLUGIN\tVERSION\tDESCRIPTION")
+	for _, plugin := range listing.Plugins {
+		summary := strings.Join(strings.Fields(plugin.Description), " ")
+		if runes := []rune(summary); len(runes) > maxSummary {
+			summary = string(runes[:maxSummary-1]) + "…"
+		}
+		if plugin.Problem != "" {
+			summary = "unusable: " + plugin.Problem
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", text.Line(plugin.Name), text.Line(cmp.Or(plugin.Version, "-")), text.Line(cmp.Or(summary, "-")))
+	}
+	return table.Flush()
+}
