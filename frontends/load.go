@@ -41,7 +41,7 @@ func Load(in Input) (*ir.Bundle, diag.List) {
 	marked := markedFormats(files)
 	for _, f := range candidates(in, files, marked) {
 		r, declaration := read(in, files, f)
-		if len(r.Components) == 0 && len(r.Strays) == 0 && len(marked) == 0 && in.Entry == nil {
+		if len(r.Components)+len(r.Strays)+len(r.Diagnostics) == 0 && len(marked) == 0 && in.Entry == nil {
 			continue
 		}
 		b.Format, b.About, b.Components = f.name, about(declaration), r.Sorted()

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -16,23 +17,18 @@ import (
 
 const (
 	mcpFile      = "mcp.json"
-	rootVariable = "PLUGIN_ROOT"
-	dataVariable = "PLUGIN_DATA"
+	rootVariable = plugin.RootVariable
+	dataVariable = plugin.DataVariable
 )
 
 func readServers(r *plugin.Reader) {
 	first := len(r.Components)
 	for _, object := range r.Objects(ir.KindMCPServer, r.Defaults(mcpFile)) {
 		schema := object.Get("$schema")
-		// Hosts load a file that forgets its schema; one of another version may mean something else.
-		if schema == nil {
-			r.Diagnostics.Add(diag.Warnf(object.Pos(), "missing-schema", `the file has no "$schema", so strict hosts ignore its servers`).
-				WithFix(`add "$schema": %q`, mcpSchema))
-		}
 		for _, s := range r.Servers(ir.KindMCPServer, []plugin.Source{{Inline: object}}, expand) {
 			readServer(r, s)
-			if schema != nil && schema.String() != mcpSchema {
-				drop(s, schema, `the file's "$schema" to be `+mcpSchema)
+			if schema.String() != mcpSchema {
+				drop(s, cmp.Or(schema, object), `the file's "$schema" to be `+mcpSchema)
 			}
 		}
 	}
@@ -46,11 +42,8 @@ func readServers(r *plugin.Reader) {
 
 func expand(_ *plugin.Server, field, text string) template.Template {
 	return template.Scan(text, func(inner string) (template.Template, bool) {
-		expands := field == "args" || field == "env" || field == "cwd"
-		if inner == dataVariable {
-			return template.Ref(template.Data), expands
-		}
-		return template.Ref(template.Root), expands && inner == rootVariable
+		t, ok := plugin.Folder(inner)
+		return t, ok && (field == "args" || field == "env" || field == "cwd")
 	})
 }
 
@@ -60,7 +53,7 @@ func readServer(r *plugin.Reader, s *plugin.Server) {
 	if v.Get("command") != nil && v.Get("url") != nil {
 		return // a contradiction, which is an error in every format
 	}
-	known := []string{"type", "connectionTimeoutMs", "requestTimeoutMs"}
+	known := []string{"type", "extensions", "connectionTimeoutMs", "requestTimeoutMs"}
 	switch ir.Transport(v.Get("type").String()) {
 	case ir.Stdio:
 		known = append(known, "command", "args", "env", "cwd")

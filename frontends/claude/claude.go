@@ -34,6 +34,7 @@ type reader struct {
 // adds to the default locations.
 func Read(common *plugin.Reader, declaration plugin.Declaration) {
 	r := reader{common, declaration}
+	r.ExpectName(r.Manifest)
 	r.checkStrict()
 	r.options()
 	r.dependencies()

@@ -67,6 +67,9 @@ func (r reader) expandServer(s *plugin.Server, field, text string) template.Temp
 		if name, ok := strings.CutPrefix(inner, optionPrefix); ok {
 			return r.UseOption(s, field, name, "userConfig")
 		}
+		if _, foreign := plugin.Folder(inner); foreign {
+			return nil, false // another format's placeholder, which no user would set
+		}
 		return template.ShellVariable(inner)
 	})
 }

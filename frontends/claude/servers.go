@@ -28,6 +28,7 @@ func (r reader) mcpServers() {
 		r.MCP(s, ir.SSE)
 		s.Login(s.Value.Get("oauth"))
 		exportBuiltins(s)
+		s.CheckCommand()
 		callTimeout(s)
 		if helper := s.Value.Get("headersHelper"); helper != nil {
 			s.Diagnostics.Add(plugin.HeaderHelper(helper, s.Name))
@@ -50,6 +51,7 @@ func callTimeout(s *plugin.Server) {
 func (r reader) lspServers() {
 	for _, s := range r.Servers(ir.KindLSPServer, r.sources("lspServers", ".lsp.json"), r.expandServer) {
 		r.Process(s)
+		s.CheckCommand()
 		exportBuiltins(s)
 		v, lsp := s.Value, s.LSP
 		lsp.InitializationOptions, lsp.Settings = v.Get("initializationOptions").JSON(), v.Get("settings").JSON()

@@ -64,11 +64,11 @@ func sources(r *plugin.Reader, field *value.Value, fallback string) []plugin.Sou
 }
 
 // readPolicy finds out whether a skill is for users alone, which Codex keeps in
-// a file beside it. Most of those files hold only display data, and are not parsed.
+// a file beside it. Most of those files say nothing of the sort, and are not parsed.
 func readPolicy(r *plugin.Reader, skill *ir.Component) {
 	const key = "allow_implicit_invocation"
 	file, _ := r.Files.Lookup(path.Join(path.Dir(skill.Path), "agents/openai.yaml"))
-	if !bytes.Contains(text.Decode(file.Data), []byte(key)) {
+	if data := text.Decode(file.Data); bytes.Count(data, []byte(key)) == bytes.Count(data, []byte(key+": true")) {
 		return
 	}
 	f := frontmatter.ParseYAML(r.Bundle, file.Path, file.Data)
@@ -87,13 +87,7 @@ func readHooks(r *plugin.Reader, sources []plugin.Source) {
 // expandHook translates the variables that Codex gives a hook's shell.
 func expandHook(command string) template.Template {
 	return template.Scan(command, func(inner string) (template.Template, bool) {
-		switch strings.TrimPrefix(inner, "CLAUDE_") {
-		case "PLUGIN_ROOT":
-			return template.Ref(template.Root), true
-		case "PLUGIN_DATA":
-			return template.Ref(template.Data), true
-		}
-		return nil, false
+		return plugin.Folder(strings.TrimPrefix(inner, "CLAUDE_"))
 	})
 }
 

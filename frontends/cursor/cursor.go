@@ -37,6 +37,7 @@ type reader struct {
 // that the entry, replaces the default locations.
 func Read(common *plugin.Reader, declaration plugin.Declaration) {
 	r := reader{common, declaration}
+	r.ExpectName(r.Manifest)
 	r.variables()
 	r.TextPlaceholders = func(inner, _ string) (template.Template, bool) { return root(inner) }
 

@@ -40,9 +40,9 @@ func (r reader) mcpServers() {
 
 // splitCommand accepts a whole command line such as "npx -y server", as Cursor does.
 func splitCommand(s *plugin.Server) {
-	line := s.Value.Get("command").String()
-	words := strings.Fields(line)
-	if len(words) < 2 || strings.ContainsAny(words[0], `/\$`) || strings.ContainsAny(line, `"'`) {
+	words := s.CommandLine()
+	if words == nil || strings.ContainsAny(strings.Join(words, " "), `"'`) {
+		s.CheckCommand()
 		return
 	}
 	var args []template.Template
@@ -67,6 +67,10 @@ func (r reader) expandServer(s *plugin.Server, field, text string) template.Temp
 			return template.Ref(template.Home), true
 		case "pathSeparator", "/":
 			return template.Literal("/"), true
+		}
+		// A bundle with several manifests shares its MCP file with other hosts.
+		if t, ok := plugin.Folder(strings.TrimPrefix(inner, "CLAUDE_")); ok {
+			return t, true
 		}
 		name, fallback, hasDefault := strings.Cut(inner, ":-")
 		if r.Option(name) == nil && field == "args" && strings.Contains(text, " ") {

@@ -19,7 +19,7 @@ func (d dialect) locate(e *Entry, pluginRoot string) {
 	case source.Is(value.String) && isRemote(source.Text):
 		e.Location.Git = source.Text
 		return
-	case source.Is(value.String):
+	case source.Is(value.String) && source.Text != "":
 		e.setSubdir(source, d.rooted(source.Text, pluginRoot))
 		return
 	case !source.Is(value.Object):

@@ -30,7 +30,7 @@ func Native(r *plugin.Reader) (diag.Pos, bool) {
 func HookPacks(r *plugin.Reader, sources []plugin.Source) {
 	for _, source := range sources {
 		for _, file := range r.Files.Under(source.Path) {
-			if path.Base(file.Path) != "HOOK.md" {
+			if path.Base(file.Path) != plugin.HookFile {
 				continue
 			}
 			dir := path.Dir(file.Path)

@@ -19,6 +19,9 @@ const maxWarnings = 5
 // key is read on its own, so that one loose value spoils no other.
 func (p *parser) mapping(b block, depth int) []*value.Value {
 	b.text = strings.ToValidUTF8(b.text, "\uFFFD")
+	if members, ok := p.flat(b); ok {
+		return p.distinct(members)
+	}
 	members, ok := p.strict(b, depth)
 	if ok {
 		return members

@@ -3,6 +3,7 @@ package plugin
 import (
 	"bytes"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/bundlec/bundlec/frontends/internal/frontmatter"
@@ -44,9 +45,12 @@ func (r *Reader) Documents(layout Layout, sources []Source) {
 }
 
 func (r *Reader) fileDocument(layout Layout, file tree.File, folders []string) {
-	// A declared folder may hold skills too, whose files are not documents of their own.
-	for dir := path.Dir(file.Path); dir != "."; dir = path.Dir(dir) {
-		if r.claimed[claim{ir.KindSkill, dir + "/" + SkillFile}] && len(folders) > 0 {
+	// A subfolder laid out as a skill is one document, or none if it was found as
+	// a skill already. Its other files only support it.
+	dir := file.Path
+	for range folders {
+		dir = path.Dir(dir)
+		if skill := dir + "/" + SkillFile; r.claimed[claim{ir.KindSkill, skill}] || r.Files.Has(skill) && skill != file.Path {
 			return
 		}
 	}
@@ -97,6 +101,7 @@ func describe(kind ir.Kind, f *frontmatter.File) *ir.Document {
 		ArgumentHint: f.Text("argument-hint"),
 		UserOnly:     fields.Get("disable-model-invocation").IsTrue(),
 		ModelOnly:    fields.Get("user-invocable").IsFalse(),
+		Arguments:    splitList(fields.Get("arguments"), ", "),
 		DeniedTools:  splitList(fields.Get("disallowedTools", "disallowed-tools"), ", "),
 		ReadOnly:     fields.Get("readonly").IsTrue(),
 		Always:       fields.Get("alwaysApply").IsTrue(),
@@ -105,13 +110,12 @@ func describe(kind ir.Kind, f *frontmatter.File) *ir.Document {
 		Repaired:     f.Repaired,
 		BodyOffset:   f.BodyOffset,
 	}
-	d.Arguments = splitList(fields.Get("arguments"), ", ")
 	for _, argument := range fields.Get("arguments").Each() {
 		if name := argument.Get("name").String(); name != "" {
 			d.Arguments = append(d.Arguments, name)
 		}
 	}
-	if tools := fields.Get("tools"); tools != nil && kind == ir.KindAgent && tools.Text != "*" {
+	if tools := fields.Get("tools"); tools != nil && kind == ir.KindAgent && !slices.Contains(tools.Strings(), "*") {
 		d.Tools = append([]string{}, splitList(tools, ", ")...) // empty, it allows none
 	}
 	return d

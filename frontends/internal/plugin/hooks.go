@@ -3,12 +3,17 @@ package plugin
 import (
 	"cmp"
 	"path"
+	"slices"
 
 	"github.com/bundlec/bundlec/frontends/internal/value"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/diag"
 	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/tree"
 )
+
+// HookFile is the file that makes a folder a hook pack.
+const HookFile = "HOOK.md"
 
 // Hooks adds a component for each source that declares a host's own hooks, and
 // returns them. A folder stands for the hooks.json in it.
@@ -17,6 +22,9 @@ func (r *Reader) Hooks(sources []Source, expand func(string) template.Template) 
 	for _, source := range sources {
 		object, name := source.Inline, "inline"
 		if r.Files.IsDir(source.Path) {
+			if !slices.ContainsFunc(r.Files.Under(source.Path), declaresHooks) {
+				r.nothingIn(source, "hooks.json or hook pack")
+			}
 			source.Path = path.Join(source.Path, "hooks.json")
 		}
 		if r.Files.Has(source.Path) {
@@ -35,6 +43,10 @@ func (r *Reader) Hooks(sources []Source, expand func(string) template.Template) 
 		}
 	}
 	return added
+}
+
+func declaresHooks(f tree.File) bool {
+	return path.Base(f.Path) == "hooks.json" || path.Base(f.Path) == HookFile
 }
 
 // readEvents takes a map of events, bare or wrapped, whose handlers are flat or

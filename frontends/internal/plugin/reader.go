@@ -200,6 +200,14 @@ func (r *Reader) Expect(v *value.Value, kind value.Kind) bool {
 	return v.Is(kind)
 }
 
+// ExpectName warns of a manifest without the name that its vendor's host insists on.
+func (r *Reader) ExpectName(manifest *value.Value) {
+	if manifest != nil && manifest.Get("name").String() == "" {
+		r.Diagnostics.Add(diag.Warnf(manifest.Pos(), "missing-name", "the manifest has no name, which the %s format requires", r.Format).
+			WithFix(`add a "name" of lower-case letters, digits and hyphens`))
+	}
+}
+
 // CheckName returns the error for a name that would lead out of a folder.
 func CheckName(name string, pos diag.Pos) diag.List {
 	_, inside := value.CleanPath(name)

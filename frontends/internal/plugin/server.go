@@ -148,6 +148,24 @@ func (r *Reader) cwd(s *Server, v *value.Value) {
 	s.Server().Cwd = cwd
 }
 
+// CommandLine returns the words of a command that is a program's name followed
+// by arguments, and nil for any other. A path may hold spaces.
+func (s *Server) CommandLine() []string {
+	words := strings.Fields(s.Value.Get("command").String())
+	if len(words) < 2 || strings.ContainsAny(words[0], `/\$`) {
+		return nil
+	}
+	return words
+}
+
+// CheckCommand warns of a whole command line where a program is wanted.
+func (s *Server) CheckCommand() {
+	if words := s.CommandLine(); words != nil {
+		s.Diagnostics.Add(diag.Warnf(s.FieldPos("command"), "command-with-arguments", "the command of %q is taken as one program's name, spaces included", s.Name).
+			WithFix(`write "command": %q and put the rest in "args"`, words[0]))
+	}
+}
+
 // MCP reads what every format says alike about an MCP server.
 func (r *Reader) MCP(s *Server, urlAlone ir.Transport) {
 	r.Process(s)

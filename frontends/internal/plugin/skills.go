@@ -44,15 +44,19 @@ func (r *Reader) skillFiles(source Source, depth Depth) []tree.File {
 	if file, ok := r.Files.Lookup(source.Path); ok && HasExtension(file.Path, ".md") {
 		return []tree.File{file}
 	}
+	// A skill file that lies loose in a folder called "skills" does not hide its neighbours.
+	isOneSkill := path.Base(source.Path) != "skills" && r.Files.Has(path.Join(source.Path, SkillFile))
 	var files []tree.File
 	for _, file := range r.Files.Under(source.Path) {
 		if !isSkillFile(file.Path) {
 			continue
 		}
 		parts, visible := below(source.Path, file.Path)
-		// A skill file that lies loose in a default folder does not hide its neighbours.
-		nested := r.insideSkill(file.Path, source.Path) || source.Field != nil && len(parts) > 1 && r.Files.Has(path.Join(source.Path, SkillFile))
-		if visible && (depth == InsideSkills || !nested && (depth == AnyLevel || len(parts) <= 2)) {
+		wanted := depth != OneLevel || len(parts) <= 2
+		if isOneSkill && len(parts) > 1 || r.insideSkill(file.Path, source.Path) {
+			wanted = depth == InsideSkills && path.Base(file.Path) == SkillFile
+		}
+		if visible && wanted {
 			files = append(files, file)
 		}
 	}

@@ -12,8 +12,11 @@ import (
 	"github.com/bundlec/bundlec/ir/text"
 )
 
-// MaxJSONSize is the size of the largest JSON file that is parsed.
-const MaxJSONSize = 8 << 20
+// Limits on one JSON file. A catalogue of ten thousand plugins is within both.
+const (
+	MaxJSONSize   = 16 << 20
+	MaxJSONValues = 500_000
+)
 
 // ParseJSON reads a file of a bundle, or of the project if bundle is empty.
 // Besides JSON it takes what some hosts take from JSON5: comments, trailing
@@ -63,6 +66,7 @@ type parser struct {
 	// at is the place of the offset counted, which trails the one being read.
 	at      Place
 	counted int
+	values  int
 
 	warnings diag.List
 	failure  *diag.Diagnostic
@@ -187,6 +191,10 @@ func (p *parser) items(parent *Value, end byte, depth int) {
 	}
 	p.offset++
 	for p.failure == nil && !p.accept(end) {
+		if p.values++; p.values > MaxJSONValues {
+			p.fail(diag.Errorf(p.here().Pos(), "json-too-large", "the file has more than the limit of %d values", MaxJSONValues).
+				WithFix("move the bulk of it to a file of its own"))
+		}
 		item := &Value{Key: parent.Key, Place: p.here()}
 		if parent.Kind == Object {
 			item.Key = p.key()

@@ -8,6 +8,21 @@ import (
 	"github.com/bundlec/bundlec/ir/template"
 )
 
+// The names that Agent Plugins gives a bundle's folders, and that other hosts
+// have taken up.
+const (
+	RootVariable = "PLUGIN_ROOT"
+	DataVariable = "PLUGIN_DATA"
+)
+
+// Folder translates RootVariable and DataVariable.
+func Folder(name string) (template.Template, bool) {
+	if name == DataVariable {
+		return template.Ref(template.Data), true
+	}
+	return template.Ref(template.Root), name == RootVariable
+}
+
 // Option returns the option of that name, or nil.
 func (r *Reader) Option(name string) *ir.Option {
 	if i, ok := r.options[name]; ok {
