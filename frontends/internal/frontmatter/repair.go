@@ -27,7 +27,7 @@ func (p *parser) mapping(b block, depth int) []*value.Value {
 		return members
 	}
 	p.file.Repaired, members = true, nil
-	for _, entry := range splitEntries(b) {
+	for _, entry := range splitEntries(p.withoutTabs(b)) {
 		if p.failure != nil {
 			break
 		}
@@ -38,6 +38,22 @@ func (p *parser) mapping(b block, depth int) []*value.Value {
 		}
 	}
 	return p.distinct(members)
+}
+
+// withoutTabs turns indenting tabs, which YAML forbids, into spaces.
+func (p *parser) withoutTabs(b block) block {
+	before, _, found := strings.Cut(b.text, "\n\t")
+	if !found {
+		return b
+	}
+	p.warn(diag.Warnf(p.place(b.line+strings.Count(before, "\n")+1, 1).Pos(), "loose-frontmatter", "YAML does not allow tabs as indentation, so they are read as spaces").
+		WithFix("indent with spaces, so that every host reads the same"))
+	var spaced strings.Builder
+	for line := range strings.Lines(b.text) {
+		n := indentation(line)
+		spaced.WriteString(strings.Repeat(" ", n) + line[n:])
+	}
+	return block{spaced.String(), b.line}
 }
 
 // splitEntries cuts a block before each key that is indented no further than
