@@ -17,12 +17,16 @@ type hostError struct {
 
 func (e hostError) Error() string { return "policy does not allow the host " + e.host }
 
-// checkHost applies policy.allowed_source_hosts, whatever the port. Sources on
-// this machine have no host, and are allowed.
+// checkHost applies policy.allowed_source_hosts, in which a name with no port
+// allows every port. Sources on this machine have no host, and are allowed.
 func (r *Resolver) checkHost(host string) error {
 	allowed := r.opts.Config.Policy.AllowedSourceHosts
-	name := strings.ToLower((&url.URL{Host: host}).Hostname())
-	allows := func(pattern string) bool { return names.Match(strings.ToLower(pattern), name) }
+	host = strings.ToLower(host)
+	name := (&url.URL{Host: host}).Hostname()
+	allows := func(pattern string) bool {
+		pattern = strings.ToLower(pattern)
+		return names.Match(pattern, name) || names.Match(pattern, host)
+	}
 	if !allowed.Set || host == "" || slices.ContainsFunc(allowed.Value.Values(), allows) {
 		return nil
 	}

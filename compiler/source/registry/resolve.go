@@ -8,8 +8,12 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/url"
+	"slices"
 	"strings"
+
+	"github.com/Masterminds/semver/v3"
 )
 
 // packument is a registry's list of the versions of one package.
@@ -38,8 +42,30 @@ func (c *Client) Resolve(ctx context.Context, p Package, spec string) (Package, 
 	return p, nil
 }
 
+// pick chooses as npm does: of a range, "latest" if that is in it, and otherwise
+// the highest version.
 func (doc *packument) pick(spec string) string {
-	return cmp.Or(doc.Tags[spec], spec)
+	if _, exact := doc.Versions[spec]; exact || doc.Tags[spec] != "" {
+		return cmp.Or(doc.Tags[spec], spec)
+	}
+	wanted, err := semver.NewConstraint(spec)
+	if err != nil {
+		return ""
+	}
+	var best *semver.Version
+	for _, name := range slices.Sorted(maps.Keys(doc.Versions)) {
+		switch v, err := semver.NewVersion(name); {
+		case err != nil || !wanted.Check(v):
+		case name == doc.Tags["latest"]:
+			return name
+		case best == nil || v.GreaterThan(best):
+			best = v
+		}
+	}
+	if best == nil {
+		return ""
+	}
+	return best.Original()
 }
 
 func (c *Client) packument(ctx context.Context, p Package) (*packument, error) {
