@@ -64,15 +64,20 @@ func lspServer(c *ir.Component) *lockfile.LSPServer {
 
 func launch(c *ir.Component) lockfile.Launch {
 	s := c.Server()
-	entry := lockfile.Launch{
-		Command: shown("", s.Command), Cwd: s.Cwd.String(), Env: shownMap(s.Env), Reads: c.Variables(), Packages: packages(s.Packages),
+	return lockfile.Launch{
+		Command: shown("", s.Command), Args: Args(s.Args), Cwd: s.Cwd.String(), Env: shownMap(s.Env), Reads: c.Variables(), Packages: packages(s.Packages),
 	}
-	flag := ""
-	for _, arg := range s.Args {
-		entry.Args = append(entry.Args, shownArg(flag, arg))
-		flag = arg.String()
+}
+
+// Args returns a server's arguments as the lock shows them.
+func Args(args []template.Template) []string {
+	var visible []string
+	previous := ""
+	for _, arg := range args {
+		visible = append(visible, shownArg(previous, arg))
+		previous = arg.String()
 	}
-	return entry
+	return visible
 }
 
 // shownArg is shown for a value that follows its flag, as "--token X" or "--token=X".

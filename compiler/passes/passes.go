@@ -30,7 +30,8 @@ var bundlePasses = []pass[unit]{
 	{"servers", validateServers, []string{"options"}},
 	{"settings", removeCommandSettings, []string{"selection"}},
 	{"policy", enforcePolicy, []string{"servers"}},
-	{"prune", pruneFiles, []string{"selection"}},
+	{"hook-packs", compileHookPacks, []string{"policy"}},
+	{"prune", pruneFiles, []string{"selection", "hook-packs"}},
 	{"hidden-text", findHiddenText, []string{"prune"}},
 }
 

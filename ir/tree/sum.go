@@ -20,12 +20,12 @@ func SumOf(data []byte) Sum { return sha256.Sum256(data) }
 func ParseSum(s string) (Sum, error) {
 	var sum Sum
 	digits, ok := strings.CutPrefix(s, sumPrefix)
-	if ok && len(digits) == hex.EncodedLen(len(sum)) {
+	if ok && len(digits) == hex.EncodedLen(len(sum)) && digits == strings.ToLower(digits) {
 		if _, err := hex.Decode(sum[:], []byte(digits)); err == nil {
 			return sum, nil
 		}
 	}
-	return Sum{}, fmt.Errorf("%.80q is not a digest: want %q and 64 hexadecimal digits", s, sumPrefix)
+	return Sum{}, fmt.Errorf("%.80q is not a digest: want %q and 64 lower-case hexadecimal digits", s, sumPrefix)
 }
 
 // Hex returns the digits alone, which suits a file name.

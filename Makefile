@@ -1,0 +1,55 @@
+# Tests build and run the real binaries, which go's test cache cannot see; hence -count=1.
+TEST := go test -count=1 -timeout 30m
+CORPUS ?= ../shared/corpus
+WITH_CORPUS := CORPUS=$(abspath $(CORPUS))
+LINT_VERSION := v2.15.0
+LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
+FUZZTIME ?= 20s
+
+.PHONY: build demo test race e2e corpus bench fuzz golden lint release clean
+
+build: ## Build static binaries into bin/
+	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
+
+demo: build ## Compile examples/ and call a tool through the gateway
+	bin/bundlec -C examples build --locked
+	bin/bundlec -C examples tools
+	bin/bundlec -C examples call words__count '{"text": "pinned, verified and served"}'
+
+test: ## Needs Go and git
+	$(TEST) ./...
+
+race: ## The same tests, and the binaries that they run, under the race detector
+	$(TEST) -race ./...
+
+e2e: ## Against real servers, hosts and registries; see docs/development.md
+	$(TEST) -p 1 -tags e2e ./golden/e2e/...
+
+corpus: ## Against the real plugins in CORPUS
+	$(WITH_CORPUS) $(TEST) -tags corpus ./golden/corpus/...
+
+bench: ## Each speed target beside its baseline; needs CORPUS
+	$(WITH_CORPUS) $(TEST) -p 1 -v -tags bench ./golden/bench/...
+
+fuzz: ## Every fuzz target, for FUZZTIME each
+	@for package in $$(go list ./...); do \
+		for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package || exit; \
+		done; \
+	done
+
+golden: ## Rewrite the expected results in golden/; read the diff
+	$(TEST) ./golden -update
+
+lint: $(LINT)
+	go vet -tags e2e,corpus,bench ./...
+	$(LINT) run ./...
+
+$(LINT):
+	GOBIN=$(abspath $(dir $@)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+release: ## Reproducible archives for every platform, into release/
+	.ci/release
+
+clean:
+	rm -rf bin release .tools examples/dist

@@ -1,0 +1,33 @@
+package text
+
+import "testing"
+
+func TestDecode(t *testing.T) {
+	for _, in := range []string{"é", "\xef\xbb\xbfé", "\xff\xfe\xe9\x00", "\xfe\xff\x00\xe9"} {
+		if got := string(Decode([]byte(in))); got != "é" {
+			t.Errorf("Decode(%q) = %q", in, got)
+		}
+	}
+}
+
+func TestLineCannotDriveATerminal(t *testing.T) {
+	if got, want := Line("é\x1b[2J\r\n\u009b\u202e\U000e0041"), `é\u001b[2J\u000d\n\u009b\u202e\U000e0041`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestRedactSource(t *testing.T) {
+	for in, want := range map[string]string{
+		`url = "https://me:pw@h/p?key=k&flag#f"`:     `url = "https://REDACTED@h/p?key=REDACTED&REDACTED"`,
+		`https://${env.U}:${env.P}@h/?k=${env.K}`:    `https://${env.U}:${env.P}@h/?k=${env.K}`,
+		`https://h/?k=${env.K:-fallback}`:            `https://h/?k=REDACTED`,
+		`ssh://git@h/repo and https://h/@scope/name`: `ssh://git@h/repo and https://h/@scope/name`,
+		`{"API_KEY": "k", "region": "eu"}`:           `{"API_KEY": "REDACTED", "region": "eu"}`,
+		`Authorization = "Bearer t"`:                 `Authorization = "REDACTED"`,
+		`Authorization = "Bearer ${env.T}"`:          `Authorization = "Bearer ${env.T}"`,
+	} {
+		if got := RedactSource(in); got != want {
+			t.Errorf("RedactSource(%s)\n got %s\nwant %s", in, got, want)
+		}
+	}
+}
