@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/bundlec/bundlec/frontends"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/diag"
 )
@@ -65,7 +66,7 @@ func bundle(o *object, label Block) (b Bundle, sound bool) {
 }
 
 func format(o *object) Field[ir.Format] {
-	return get(o, "format", as[ir.Format](oneOf("claude", "codex", "cursor", "agent")))
+	return get(o, "format", as[ir.Format](oneOf(frontends.Formats()...)))
 }
 
 // location reads where files come from, which exactly one of kinds must say.

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bundlec/bundlec/compiler"
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/ir/tree"
+	"github.com/bundlec/bundlec/runtime/artifact"
+)
+
+func (a *app) verifyCommand() *cobra.Command {
+	var expect *tree.Sum
+	cmd := &cobra.Command{
+		Use:   "verify [DIR]",
+		Short: "Check an artifact against its digests",
+		Long: `Read every byte of the artifact in DIR (dist by default), and name each file that
+is changed, missing or added. It needs no config and no network.
+
+The manifest says only that the artifact is whole. To know that it is the build
+that was reviewed, give that build's digest to --expect-digest.`,
+		Example: `  bundlec verify
+  bundlec verify /srv/tools --expect-digest "$REVIEWED_DIGEST"`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeDirAt(0),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			opened, err := artifact.Open(append(args, compiler.DefaultOutput)[0])
+			if err != nil {
+				return err
+			}
+			defer opened.Close()
+			if expect != nil {
+				if err := opened.Expect(*expect); err != nil {
+					return err
+				}
+			}
+			problems, err := opened.Verify(cmd.Context())
+			if err != nil {
+				return err
+			}
+			for _, problem := range problems {
+				fmt.Fprintf(a.stdout, "%s: %s\n", problem.Fault, text.Line(problem.Path))
+			}
+			if len(problems) > 0 {
+				return fmt.Errorf("the artifact differs from its manifest in %s; build or pull it again", text.Count(len(problems), "file"))
+			}
+			fmt.Fprintf(a.stdout, "Verified %s\n", opened.Digest)
+			return nil
+		},
+	}
+	cmd.Flags().Func("expect-digest", "fail for any artifact but the one with this `DIGEST`", func(arg string) error {
+		expect = new(tree.Sum)
+		return expect.UnmarshalText([]byte(arg))
+	})
+	return cmd
+}
