@@ -1,19 +1,70 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"text/tabwriter"
+
 	"github.com/spf13/cobra"
 
+	"github.com/bundlec/bundlec/backends/host"
+	"github.com/bundlec/bundlec/backends/host/plugin"
 	"github.com/bundlec/bundlec/compiler"
+	"github.com/bundlec/bundlec/ir/text"
 )
 
 // targetFlag adds inspect's --target.
-func targetFlag(*cobra.Command, *string) {}
+func targetFlag(cmd *cobra.Command, name *string) {
+	choiceFlag(cmd, name, "target", "show what this host gets of each component", host.Names()...)
+}
 
 // printTargetSummary ends a build's summary; dir is the artifact's folder.
-func (a *app) printTargetSummary(*compiler.Result, string) {}
+func (a *app) printTargetSummary(result *compiler.Result, dir string) {
+	if absolute, err := filepath.Abs(dir); err == nil {
+		dir = absolute // hosts remember the path as it is given
+	}
+	for _, report := range result.Targets {
+		fmt.Fprintf(a.stdout, "\n%s\n", targetHeading(report))
+		for _, command := range report.Register(filepath.ToSlash(dir)) {
+			fmt.Fprintf(a.stdout, "  %s\n", text.Line(command))
+		}
+	}
+}
 
 // printTargetReport is the text of inspect --target.
-func (a *app) printTargetReport(*compiler.Result, string) {}
+func (a *app) printTargetReport(result *compiler.Result, name string) {
+	for _, report := range targetReports(result, name) {
+		fmt.Fprintln(a.stdout, targetHeading(report))
+		table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+		for i, e := range report.Components {
+			if i == 0 || e.Bundle != report.Components[i-1].Bundle {
+				fmt.Fprintf(table, "\n%s\n", text.Line(cmp.Or(e.Bundle, "(project)")))
+			}
+			fmt.Fprintf(table, "  %s\t%s\t%s", e.Kind, text.Line(e.Name), e.Outcome)
+			if e.Reason != "" {
+				fmt.Fprintf(table, ": %s", text.Line(e.Reason))
+			}
+			fmt.Fprintln(table)
+		}
+		table.Flush()
+	}
+}
 
-// targetsJSON is the "targets" key of inspect --json; host is empty for all.
-func targetsJSON(*compiler.Result, string) any { return nil }
+// targetsJSON is the "targets" key of inspect --json; name is empty for all.
+func targetsJSON(result *compiler.Result, name string) any {
+	if reports := targetReports(result, name); len(reports) > 0 {
+		return reports
+	}
+	return nil
+}
+
+func targetReports(result *compiler.Result, name string) compiler.TargetReports {
+	return slices.DeleteFunc(slices.Clone(result.Targets), func(r *host.Report) bool { return name != "" && r.Host != name })
+}
+
+func targetHeading(r *host.Report) string {
+	return fmt.Sprintf("Target %s: %s; %d native, %d translated, %d dropped", r.Host, text.Count(r.Plugins, "plugin"),
+		len(r.With(plugin.Native)), len(r.With(plugin.Translated)), len(r.With(plugin.Dropped)))
+}

@@ -1,0 +1,77 @@
+package claude
+
+import (
+	"strings"
+
+	"github.com/bundlec/bundlec/backends/host/plugin"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/template"
+)
+
+type server struct {
+	Type string `json:"type,omitempty"`
+	plugin.Launch
+	OAuth   *oauth `json:"oauth,omitempty"`
+	Timeout int64  `json:"timeout,omitempty"`
+}
+
+type oauth struct {
+	ClientID     string `json:"clientId,omitempty"`
+	CallbackPort int    `json:"callbackPort,omitempty"`
+	MetadataURL  string `json:"authServerMetadataUrl,omitempty"`
+	Scopes       string `json:"scopes,omitempty"`
+}
+
+func writeServers(p *plugin.Plugin) {
+	servers := plugin.Direct(p, ir.KindMCPServer, mcpFile, mcpServer)
+	if g := p.Gateway; g != nil {
+		servers[g.Key] = server{Launch: plugin.Launch{Command: plugin.GatewayCommand, Args: []string{rootVariable + "/" + plugin.ArtifactDir}}}
+	}
+	plugin.WriteServers(p, mcpFile, servers)
+	if servers := plugin.Direct(p, ir.KindLSPServer, lspFile, languageServer); len(servers) > 0 {
+		p.WriteJSON(lspFile, servers)
+	}
+}
+
+func speller(p *plugin.Plugin, it *plugin.Item) plugin.Speller {
+	return plugin.Speller{Plugin: p, Item: it, Expands: true, Reference: func(part template.Part) (string, bool) {
+		return p.Host.Hooks.References.Shell(template.Template{part})
+	}}
+}
+
+func mcpServer(p *plugin.Plugin, it *plugin.Item) server {
+	s, spell := it.Direct, speller(p, it)
+	p.DropIfFiltered(it)
+	entry := server{Launch: changeDirectory(it, spell.Launch(s.Server))}
+	entry.URL, entry.Headers = spell.One(s.URL), spell.Map(s.Headers)
+	_, entry.Timeout = plugin.Timeouts(s.Server)
+	switch ir.Transport(s.Transport) {
+	case ir.SSE:
+		entry.Type = "sse"
+	case ir.StreamableHTTP:
+		entry.Type = "http"
+	}
+	if o := s.OAuth; o != nil {
+		p.DropIfConfidential(it)
+		entry.OAuth = &oauth{spell.One(o.ClientID), o.CallbackPort, o.MetadataURL, strings.Join(o.Scopes, " ")}
+	}
+	return entry
+}
+
+func languageServer(p *plugin.Plugin, it *plugin.Item) plugin.LanguageServer {
+	entry := speller(p, it).LanguageServer()
+	entry.Launch = changeDirectory(it, entry.Launch)
+	return entry
+}
+
+// changeDirectory makes up for Claude Code starting every server in the project,
+// whatever its entry says.
+func changeDirectory(it *plugin.Item, launch plugin.Launch) plugin.Launch {
+	if launch.Cwd != "" && launch.Cwd != projectVariable {
+		launch.Args = append([]string{"-c", `cd "$0" && exec "$@"`, launch.Cwd, launch.Command}, launch.Args...)
+		launch.Command = "sh"
+		it.Note("started through sh, since Claude Code ignores cwd")
+	}
+	launch.Cwd = ""
+	return launch
+}

@@ -1,0 +1,136 @@
+// Package codex writes plugins for Codex.
+package codex
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/bundlec/bundlec/backends/host/plugin"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/names"
+	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+const (
+	manifestFile  = ".codex-plugin/plugin.json"
+	catalogueFile = ".agents/plugins/marketplace.json"
+	hooksFile     = "hooks/hooks.json"
+	mcpFile       = ".mcp.json"
+	appsFile      = ".app.json"
+	// portableManifest is that of Agent Plugins, which Codex prefers to its own.
+	portableManifest = "plugin.json"
+)
+
+// Host describes Codex.
+func Host() *plugin.Host {
+	return &plugin.Host{
+		Backend: backend{}, Name: "codex", Title: "Codex", Format: "codex",
+		Declarations: []string{manifestFile, catalogueFile, portableManifest, hooksFile, mcpFile, appsFile},
+		Documents: plugin.Documents{
+			Keys:         []string{"license", "compatibility", "metadata"},
+			NestedSkills: true,
+		},
+		Hooks: plugin.Hooks{
+			Actions:    map[string]string{"command": "command", "prompt": "prompt", "agent": "prompt"},
+			References: plugin.Spelling{template.Root: "${PLUGIN_ROOT}", template.Data: "${PLUGIN_DATA}"},
+			Events:     plugin.CommonEvents(),
+		},
+	}
+}
+
+type backend struct{}
+
+func (backend) PluginName(slug string) string { return slug }
+
+func (backend) MarketplaceName(slug string) string {
+	if strings.HasPrefix(slug, "openai-") {
+		return "my-" + slug
+	}
+	return slug
+}
+
+func (backend) ToolName(_, server, tool string) string {
+	return plugin.Underscored("mcp__" + server + "__" + tool)
+}
+
+// Gateway names the entry after the plugin, since all plugins' keys share one namespace.
+func (b backend) Gateway(pluginName string) (string, int) {
+	return pluginName, names.MaxLength - len(b.ToolName(pluginName, pluginName, ""))
+}
+
+// authored is what is kept of the author's own manifest.
+type authored struct {
+	Repository string         `json:"repository,omitempty"`
+	Keywords   []string       `json:"keywords,omitempty"`
+	Interface  map[string]any `json:"interface,omitempty"`
+}
+
+type manifest struct {
+	plugin.Identity
+	authored
+	Skills []string `json:"skills,omitempty"`
+	// Commands is always empty. Left out, it has Codex make skills of its own from
+	// some commands, whatever their limits.
+	Commands []string `json:"commands"`
+	Servers  string   `json:"mcpServers,omitempty"`
+	Apps     string   `json:"apps,omitempty"`
+}
+
+func (backend) Build(p *plugin.Plugin) {
+	writeSkills(p)
+	p.WriteGroupedHooks(hooksFile)
+	m := manifest{authored: plugin.Authored[authored](p, manifestFile), Skills: p.SkillRoots(), Commands: []string{}}
+	if writeApps(p) {
+		m.Apps = "./" + appsFile
+	}
+	servers := plugin.Direct(p, ir.KindMCPServer, mcpFile, mcpServer)
+	plugin.WriteServers(p, mcpFile, servers)
+
+	m.Identity = p.Identity()
+	if g := p.Gateway; g != nil { // its entry holds the version, so it comes after it
+		servers[g.Key] = gateway(p, m.Version)
+		plugin.WriteServers(p, mcpFile, servers)
+	}
+	if len(servers) > 0 {
+		m.Servers = "./" + mcpFile
+	}
+	p.WriteJSON(manifestFile, m)
+}
+
+type apps struct {
+	Apps map[string]json.RawMessage `json:"apps"`
+}
+
+func writeApps(p *plugin.Plugin) bool {
+	kept := apps{map[string]json.RawMessage{}}
+	for it := range p.Each(ir.KindApp) {
+		if app, ok := plugin.Authored[apps](p, it.Path).Apps[it.Name]; ok {
+			kept.Apps[it.Name] = app
+			p.Carry(it, appsFile)
+		}
+	}
+	if len(kept.Apps) > 0 {
+		p.WriteJSON(appsFile, kept)
+	}
+	return len(kept.Apps) > 0
+}
+
+func (backend) Catalogue(m plugin.Marketplace) tree.Tree {
+	type object = map[string]any
+	plugins := []object{}
+	for _, listing := range m.Plugins {
+		plugins = append(plugins, object{
+			"name":   listing.Name,
+			"source": object{"source": "local", "path": listing.Source},
+			"policy": object{"installation": "AVAILABLE", "authentication": "ON_USE"},
+		})
+	}
+	return tree.New(plugin.JSONFile(catalogueFile, object{"name": m.Name, "plugins": plugins}))
+}
+
+func (backend) Register(m plugin.Marketplace, dir string) []string {
+	add := fmt.Sprintf("codex plugin marketplace add %s", plugin.Quote(dir))
+	return append([]string{add}, m.ForEach(dir, "codex plugin add %[1]s@"+m.Name)...)
+}

@@ -1,0 +1,108 @@
+// Package cursor writes plugins for Cursor. It follows Cursor's documentation and
+// schemas; unlike the other hosts, Cursor itself cannot be run in a test.
+package cursor
+
+import (
+	"strings"
+
+	"github.com/bundlec/bundlec/backends/host/plugin"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+const (
+	manifestFile  = ".cursor-plugin/plugin.json"
+	catalogueFile = ".cursor-plugin/marketplace.json"
+	hooksFile     = "hooks/hooks.json"
+	mcpFile       = "mcp.json"
+	rootVariable  = "${CURSOR_PLUGIN_ROOT}"
+	localPlugins  = "~/.cursor/plugins/local"
+
+	// maxToolName limits a server's name and its tool's together.
+	maxToolName = 60
+)
+
+// Host describes Cursor.
+func Host() *plugin.Host {
+	return &plugin.Host{
+		Backend: backend{}, Name: "cursor", Title: "Cursor", Format: "cursor",
+		Declarations: []string{manifestFile, catalogueFile, hooksFile, mcpFile, ".mcp.json"},
+		Documents: plugin.Documents{
+			Folders:      map[ir.Kind]string{ir.KindCommand: "commands", ir.KindAgent: "agents", ir.KindRule: "rules"},
+			Extensions:   []string{".md", ".mdc", ".markdown", ".txt"},
+			Keys:         []string{"license", "compatibility", "metadata"},
+			LooseYAML:    true,
+			UserCommands: true,
+			NestedSkills: true,
+		},
+		Hooks: plugin.Hooks{
+			Actions:    map[string]string{"command": "command", "prompt": "prompt"},
+			References: plugin.Spelling{template.Root: rootVariable, template.Workspace: "${CURSOR_PROJECT_DIR}"},
+		},
+	}
+}
+
+type backend struct{}
+
+func (backend) PluginName(slug string) string      { return slug }
+func (backend) MarketplaceName(slug string) string { return slug }
+
+// ToolName has no prefix to add: a model gives Cursor the server separately.
+func (backend) ToolName(_, _, tool string) string { return tool }
+
+func (backend) Gateway(pluginName string) (string, int) {
+	const key = "gw"
+	return key, maxToolName - len("plugin-"+pluginName+"-"+key)
+}
+
+// authored is what is kept of the author's own manifest.
+type authored struct {
+	DisplayName       string            `json:"displayName,omitempty"`
+	Logo              string            `json:"logo,omitempty"`
+	Category          string            `json:"category,omitempty"`
+	Keywords          []string          `json:"keywords,omitempty"`
+	Tags              []string          `json:"tags,omitempty"`
+	MinClientVersions map[string]string `json:"minClientVersions,omitempty"`
+}
+
+type manifest struct {
+	plugin.Identity
+	authored
+	Skills []string `json:"skills,omitempty"`
+}
+
+func (backend) Build(p *plugin.Plugin) {
+	for d := range p.Drafts() {
+		p.DropIfLimited(d)
+		if d.UserOnly && d.Form == ir.KindSkill {
+			d.Frontmatter.Set("disable-model-invocation", true)
+		}
+		if d.Document.ModelOnly && !p.AtHome(d.Item) {
+			d.Note("users can invoke it too")
+		}
+	}
+	writeHooks(p)
+	writeServers(p)
+	p.WriteJSON(manifestFile, manifest{p.Identity(), plugin.Authored[authored](p, manifestFile), p.SkillRoots()})
+}
+
+func writeHooks(p *plugin.Plugin) {
+	events := map[string][]map[string]any{}
+	for _, hook := range p.Hooks(hooksFile) {
+		if hook.Matcher != "" {
+			// The gateway puts a server's prefix before the name that such a matcher selects.
+			hook.Fields["matcher"] = strings.ReplaceAll(hook.Matcher, "MCP:", "MCP:(?:.*__)?")
+		}
+		events[hook.Event] = append(events[hook.Event], hook.Fields)
+	}
+	if len(events) > 0 {
+		p.WriteJSON(hooksFile, map[string]any{"version": 1, "hooks": events})
+	}
+}
+
+func (backend) Catalogue(m plugin.Marketplace) tree.Tree { return m.OwnedCatalogue(catalogueFile) }
+
+func (backend) Register(m plugin.Marketplace, dir string) []string {
+	return append([]string{"mkdir -p " + localPlugins}, m.ForEach(dir, "ln -sfn %[2]s "+localPlugins+"/%[1]s")...)
+}

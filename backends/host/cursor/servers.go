@@ -1,0 +1,51 @@
+package cursor
+
+import (
+	"github.com/bundlec/bundlec/backends/host/plugin"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/template"
+)
+
+// server needs no type, since Cursor works out the transport.
+type server struct {
+	plugin.Launch
+	Auth *auth `json:"auth,omitempty"`
+}
+
+type auth struct {
+	ClientID     string   `json:"CLIENT_ID"`
+	ClientSecret string   `json:"CLIENT_SECRET,omitempty"`
+	Scopes       []string `json:"scopes,omitempty"`
+}
+
+func writeServers(p *plugin.Plugin) {
+	servers := plugin.Direct(p, ir.KindMCPServer, mcpFile, mcpServer)
+	if g := p.Gateway; g != nil {
+		servers[g.Key] = server{Launch: plugin.Launch{Command: plugin.GatewayCommand, Args: []string{rootVariable + "/" + plugin.ArtifactDir}}}
+	}
+	plugin.WriteServers(p, mcpFile, servers)
+}
+
+func mcpServer(p *plugin.Plugin, it *plugin.Item) server {
+	s, spell := it.Direct, plugin.Speller{Plugin: p, Item: it, Reference: reference, Expands: true}
+	p.DropIfFiltered(it)
+	entry := server{Launch: spell.Launch(s.Server)}
+	entry.URL, entry.Headers = spell.One(s.URL), spell.Map(s.Headers)
+	if connect, request := plugin.Timeouts(s.Server); connect+request > 0 {
+		it.Note("without its timeouts")
+	}
+	if o := s.OAuth; o != nil && o.ClientCredentials {
+		p.DropIfConfidential(it)
+	} else if o != nil && len(o.ClientID) > 0 {
+		entry.Auth = &auth{spell.One(o.ClientID), spell.One(o.ClientSecret), o.Scopes}
+	}
+	return entry
+}
+
+func reference(part template.Part) (string, bool) {
+	if part.Kind == template.Env {
+		return "${env:" + part.Value + "}", part.Default == ""
+	}
+	spelled, ok := plugin.Spelling{template.Root: rootVariable, template.Workspace: "${workspaceFolder}", template.Home: "${userHome}"}[part.Kind]
+	return spelled, ok
+}

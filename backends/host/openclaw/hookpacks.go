@@ -1,0 +1,53 @@
+package openclaw
+
+import (
+	"path"
+
+	"github.com/bundlec/bundlec/backends/host/plugin"
+	"github.com/bundlec/bundlec/ir"
+)
+
+const packFile = "HOOK.md"
+
+type packMetadata struct {
+	Events   []string `json:"events"`
+	Export   string   `json:"export,omitempty"`
+	OS       []string `json:"os,omitempty"`
+	Always   bool     `json:"always,omitempty"`
+	Requires struct {
+		Bins    []string `json:"bins,omitempty"`
+		AnyBins []string `json:"anyBins,omitempty"`
+		Env     []string `json:"env,omitempty"`
+		Config  []string `json:"config,omitempty"`
+	} `json:"requires,omitzero"`
+}
+
+// writeHookPacks gives OpenClaw each pack with its compiled handler, which is the
+// code that was checked, and reports whether there was any.
+func writeHookPacks(p *plugin.Plugin) (found bool) {
+	for it := range p.Each(ir.KindHookPack) {
+		dir := path.Dir(it.Dest)
+		p.Remove(path.Join(path.Dir(it.Path), "handler.ts")) // it would win over handler.js
+		p.CopyFolder(it)
+		compiled, _ := p.Source.Lookup(it.HookPack.Compiled)
+		p.Write(path.Join(dir, "handler.js"), compiled.Data)
+		p.WriteJSON(path.Join(dir, packageFile), map[string]string{"type": "module"})
+		if it.Dest != it.Path || it.As != it.Name {
+			p.Write(it.Dest, []byte(describe(it).String()))
+		}
+		p.Carry(it, it.Dest)
+		found = true
+	}
+	return found
+}
+
+func describe(it *plugin.Item) plugin.Frontmatter {
+	pack := it.HookPack
+	m := packMetadata{Events: pack.Events, Export: pack.Export, OS: pack.OS, Always: pack.Always}
+	m.Requires.Bins, m.Requires.AnyBins, m.Requires.Env, m.Requires.Config = pack.Bins, pack.AnyBins, pack.Env, pack.Config
+	var f plugin.Frontmatter
+	f.Set("name", it.As)
+	f.Set("description", pack.Description)
+	f.Set("metadata", map[string]any{"openclaw": m})
+	return f
+}

@@ -1,0 +1,131 @@
+// Package openclaw writes bundles that OpenClaw loads. They have Claude's layout,
+// the only one from which it takes settings and language servers.
+package openclaw
+
+import (
+	"encoding/json"
+	"path"
+	"strings"
+
+	"github.com/bundlec/bundlec/backends/host/plugin"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/names"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+const (
+	manifestFile   = ".claude-plugin/plugin.json"
+	nativeManifest = "openclaw.plugin.json"
+	packageFile    = "package.json"
+	mcpFile        = ".mcp.json"
+	lspFile        = ".lsp.json"
+	settingsFile   = "settings.json"
+	rootVariable   = "${CLAUDE_PLUGIN_ROOT}"
+	baseDir        = "{baseDir}"
+)
+
+// builtinSkills come with OpenClaw, and hide a bundle's skill of the same name.
+const builtinSkills = `1password apple-notes apple-reminders bear-notes blogwatcher blucli browser-automation
+	camsnap canvas clawhub coding-agent control-ui diagram-maker eightctl gemini gh-issues gifgrep github gog
+	goplaces healthcheck himalaya mcporter meme-maker model-usage nano-pdf node-connect node-inspect-debugger
+	notion obsidian openai-whisper openai-whisper-api openhue oracle ordercli peekaboo python-debugpy sag
+	sherpa-onnx-tts skill-creator songsee sonoscli spike spotify-player summarize taskflow
+	taskflow-inbox-triage things-mac tmux trello visualize weather xurl`
+
+// Host describes OpenClaw.
+func Host() *plugin.Host {
+	return &plugin.Host{
+		Backend: backend{}, Name: "openclaw", Title: "OpenClaw",
+		Declarations: []string{manifestFile, nativeManifest, mcpFile, lspFile, settingsFile},
+		SettingsFile: settingsFile,
+		Documents: plugin.Documents{
+			// Skills for OpenClaw come in other vendors' formats, so its own keys are kept.
+			Keys: []string{
+				"license", "compatibility", "metadata", "homepage", "user-invocable", "disable-model-invocation",
+				"command-dispatch", "command-tool", "command-arg-mode",
+			},
+			SharedNames:  true,
+			Reserved:     strings.Fields(builtinSkills),
+			Placeholders: []string{baseDir},
+			Here:         baseDir,
+		},
+	}
+}
+
+type backend struct{}
+
+func (backend) PluginName(slug string) string      { return slug }
+func (backend) MarketplaceName(slug string) string { return slug }
+
+func (backend) ToolName(_, server, tool string) string {
+	prefix := names.Prefixes([]names.Server{{Key: server}}, names.MaxLength)[0]
+	if tool == "" {
+		return names.Qualify(prefix, "")
+	}
+	return names.Tools([]names.Tool{{Prefix: prefix, Name: tool}}, names.MaxLength)[0]
+}
+
+// Gateway names the entry after the plugin, since all plugins' keys share one namespace.
+func (b backend) Gateway(pluginName string) (string, int) {
+	return pluginName, names.MaxLength - len(b.ToolName(pluginName, pluginName, ""))
+}
+
+type manifest struct {
+	plugin.Identity
+	Skills []string `json:"skills,omitempty"`
+	Hooks  string   `json:"hooks,omitempty"`
+}
+
+func (backend) Build(p *plugin.Plugin) {
+	for d := range p.Drafts() {
+		p.DropIfLimited(d)
+		d.SetInvocation()
+	}
+	for it := range p.Each(ir.KindHooks) {
+		it.Drop("OpenClaw runs hook packs, not JSON hooks")
+	}
+	m := manifest{Skills: p.ExtraSkillRoots()}
+	if writeHookPacks(p) {
+		m.Hooks = "./" + plugin.PacksDir
+	}
+	p.SetAside(loads)
+	writeServers(p)
+	stayBundle(p)
+
+	m.Identity = p.Identity()
+	p.WriteJSON(manifestFile, m)
+}
+
+// loads reports whether OpenClaw takes a file for a command, a skill or a hook
+// pack, in the folders that it searches besides those of skills.
+func loads(name string) bool {
+	switch top, _, _ := strings.Cut(name, "/"); top {
+	case "commands":
+		return strings.EqualFold(path.Ext(name), ".md")
+	case "agents", "output-styles":
+		return path.Base(name) == plugin.SkillFile
+	case plugin.PacksDir:
+		return path.Base(name) == packFile
+	}
+	return false
+}
+
+// stayBundle takes out the key of package.json that would have OpenClaw run the
+// folder, in its own process, as a native plugin.
+func stayBundle(p *plugin.Plugin) {
+	if fields := plugin.Authored[map[string]json.RawMessage](p, packageFile); fields["openclaw"] != nil {
+		delete(fields, "openclaw")
+		p.WriteJSON(packageFile, fields)
+	}
+}
+
+// Catalogue is empty, since OpenClaw installs each bundle from its folder.
+func (backend) Catalogue(plugin.Marketplace) tree.Tree { return nil }
+
+func (backend) Register(m plugin.Marketplace, dir string) []string {
+	commands := m.ForEach(dir, "openclaw plugins install --force --accept-capabilities %[2]s")
+	if g := m.Gateway; g != nil && len(g.Variables) > 0 {
+		commands = append(commands, passVariables(g, dir))
+	}
+	return commands
+}

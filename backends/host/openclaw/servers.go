@@ -1,0 +1,94 @@
+package openclaw
+
+import (
+	"encoding/json"
+	"path"
+	"strings"
+
+	"github.com/bundlec/bundlec/backends/host/plugin"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/template"
+)
+
+type server struct {
+	plugin.Launch
+	Transport      string `json:"transport,omitempty"`
+	Auth           string `json:"auth,omitempty"`
+	OAuth          oauth  `json:"oauth,omitzero"`
+	ConnectTimeout int64  `json:"connectionTimeoutMs,omitempty"`
+	RequestTimeout int64  `json:"requestTimeoutMs,omitempty"`
+	ToolFilter     filter `json:"toolFilter,omitzero"`
+}
+
+type oauth struct {
+	Scope string `json:"scope,omitempty"`
+}
+
+type filter struct {
+	Include []string `json:"include,omitempty"`
+	Exclude []string `json:"exclude,omitempty"`
+}
+
+func writeServers(p *plugin.Plugin) {
+	servers := plugin.Direct(p, ir.KindMCPServer, mcpFile, mcpServer)
+	if g := p.Gateway; g != nil {
+		servers[g.Key] = gateway(g, rootVariable)
+	}
+	plugin.WriteServers(p, mcpFile, servers)
+	if servers := plugin.Direct(p, ir.KindLSPServer, lspFile, languageServer); len(servers) > 0 {
+		p.WriteJSON(lspFile, servers)
+	}
+}
+
+func gateway(g *plugin.Gateway, root string) server {
+	return server{
+		Launch:         plugin.Launch{Command: plugin.GatewayCommand, Args: []string{path.Join(root, plugin.ArtifactDir)}},
+		RequestTimeout: g.Timeout.Milliseconds(),
+	}
+}
+
+// passVariables returns the command that overrides the gateway's entry in the
+// user's config, the only place where OpenClaw lets a variable reach a local server.
+func passVariables(g *plugin.Gateway, dir string) string {
+	entry := gateway(g, path.Join(dir, plugin.Dir(g.Plugin)))
+	entry.Env = map[string]string{}
+	for _, name := range g.Variables {
+		entry.Env[name] = "${" + name + "}"
+	}
+	data, _ := json.Marshal(entry) // it holds only strings and numbers
+	return "openclaw mcp set " + g.Key + " " + plugin.Quote(string(data))
+}
+
+func mcpServer(p *plugin.Plugin, it *plugin.Item) server {
+	s := it.Direct
+	spell := plugin.Speller{Plugin: p, Item: it, Reference: func(part template.Part) (string, bool) {
+		return rootVariable, part.Kind == template.Root
+	}}
+	entry := server{Launch: spell.Launch(s.Server), ToolFilter: filter{s.OnlyTools, s.HiddenTools}}
+	entry.ConnectTimeout, entry.RequestTimeout = plugin.Timeouts(s.Server)
+	if s.OnlyTools != nil && len(s.OnlyTools) == 0 {
+		entry.ToolFilter.Exclude = []string{"*"}
+	}
+	if ir.Transport(s.Transport) == ir.Stdio {
+		if len(s.Cwd) == 0 {
+			it.Note("it starts in its plugin's folder, not in the workspace")
+		}
+		if len(s.PassEnv) > 0 {
+			it.Note("OpenClaw does not pass it %s", strings.Join(s.PassEnv, ", "))
+		}
+		return entry
+	}
+	entry.Transport, entry.URL = s.Transport, spell.One(s.URL)
+	entry.Headers = plugin.Speller{Plugin: p, Item: it, Expands: true, Reference: func(part template.Part) (string, bool) {
+		return "${" + part.Value + "}", part.Kind == template.Env && !part.HasDefault
+	}}.Map(s.Headers)
+	if o := s.OAuth; o != nil {
+		p.DropIfConfidential(it)
+		entry.Auth, entry.OAuth.Scope = "oauth", strings.Join(o.Scopes, " ")
+	}
+	return entry
+}
+
+func languageServer(p *plugin.Plugin, it *plugin.Item) plugin.LanguageServer {
+	return plugin.Speller{Plugin: p, Item: it, Reference: func(template.Part) (string, bool) { return "", false }}.LanguageServer()
+}

@@ -1,0 +1,78 @@
+package plugin
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/bundlec/bundlec/ir"
+)
+
+// Frontmatter is a document's keys, in order.
+type Frontmatter []ir.Setting
+
+// Has reports whether the key is present.
+func (f Frontmatter) Has(key string) bool { return f.index(key) >= 0 }
+
+// Set gives a key a value, in its old place if it has one.
+func (f *Frontmatter) Set(key string, value any) {
+	setting := ir.Setting{Key: key, Value: encode(value)}
+	if i := f.index(key); i >= 0 {
+		(*f)[i] = setting
+	} else {
+		*f = append(*f, setting)
+	}
+}
+
+func (f Frontmatter) index(key string) int {
+	return slices.IndexFunc(f, func(s ir.Setting) bool { return s.Key == key })
+}
+
+func (f Frontmatter) equal(other Frontmatter) bool {
+	return len(f) == len(other) && !slices.ContainsFunc(f, func(s ir.Setting) bool {
+		i := other.index(s.Key)
+		return i < 0 || oneLine(s.Value) != oneLine(other[i].Value)
+	})
+}
+
+var plainKey = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
+
+// String returns the block with its fences. Each value is JSON on one line, which
+// is YAML, and which the line-by-line parsers that hosts fall back on read too.
+func (f Frontmatter) String() string {
+	if len(f) == 0 {
+		return ""
+	}
+	var b strings.Builder
+	for _, s := range f {
+		if !plainKey.MatchString(s.Key) {
+			s.Key = oneLine(encode(s.Key))
+		}
+		fmt.Fprintf(&b, "%s: %s\n", s.Key, oneLine(s.Value))
+	}
+	return "---\n" + b.String() + "---\n"
+}
+
+// oneLine returns the one spelling of a JSON value that we write.
+func oneLine(raw []byte) string {
+	var value any
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	_ = decoder.Decode(&value) // the IR holds only valid JSON
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, encode(value))
+
+	var b strings.Builder
+	for _, r := range compact.String() {
+		if unicode.IsControl(r) || r == '\uFEFF' || r == '\uFFFE' || r == '\uFFFF' { // JSON allows these, and YAML does not
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}

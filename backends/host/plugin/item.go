@@ -1,0 +1,99 @@
+package plugin
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/manifest"
+)
+
+// Outcome says what became of a component in one host.
+type Outcome string
+
+// The outcomes.
+const (
+	Native     Outcome = "native"     // the host takes it as its author wrote it
+	Translated Outcome = "translated" // the host takes it in another form
+	Dropped    Outcome = "dropped"    // the host does not get it
+)
+
+// Entry is one line of a loss report.
+type Entry struct {
+	Bundle  string  `json:"bundle,omitempty"` // empty for the project's own
+	Kind    ir.Kind `json:"kind"`
+	Name    string  `json:"name"`
+	Outcome Outcome `json:"status"`
+	Reason  string  `json:"reason,omitempty"`
+	// Path is where the host finds it, relative to the target.
+	Path string `json:"path,omitempty"`
+}
+
+// Item is a component on its way into a plugin. It counts as dropped until a
+// backend carries it, so an oversight shows in the report.
+type Item struct {
+	*ir.Component
+	// From is the host that it was written for. For a format that is no host's own,
+	// it is a Host that knows nothing.
+	From *Host
+
+	// Form is the kind that it takes in the host, and As its name there.
+	Form ir.Kind
+	As   string
+	// Dest is the place in the plugin of a document or of a hook pack's HOOK.md.
+	Dest string
+	// Direct and DirectLSP are set for a server that the host itself is to start.
+	Direct    *manifest.MCPServer
+	DirectLSP *manifest.LSPServer
+
+	carriedIn string
+	notes     []string
+	dropped   string
+}
+
+// Launch returns the common part of Direct or DirectLSP, and nil if neither is set.
+func (it *Item) Launch() *manifest.Server {
+	switch {
+	case it.Direct != nil:
+		return &it.Direct.Server
+	case it.DirectLSP != nil:
+		return &it.DirectLSP.Server
+	}
+	return nil
+}
+
+// Note records one way in which the item differs from what its author wrote.
+func (it *Item) Note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(it.notes, note) {
+		it.notes = append(it.notes, note)
+	}
+}
+
+// Drop records why the host does not get the item. The first reason stands.
+func (it *Item) Drop(format string, args ...any) {
+	if !it.IsDropped() {
+		it.dropped = fmt.Sprintf(format, args...)
+	}
+}
+
+// IsDropped reports whether Drop was called.
+func (it *Item) IsDropped() bool { return it.dropped != "" }
+
+// CarryIn records the file, relative to the target, that takes the item to the host.
+func (it *Item) CarryIn(path string) { it.carriedIn = path }
+
+func (it *Item) carried() bool { return it.carriedIn != "" && !it.IsDropped() }
+
+func (it *Item) entry(bundle string, host *Host) Entry {
+	e := Entry{Bundle: bundle, Kind: it.Kind, Name: it.Name, Outcome: Dropped, Reason: it.dropped}
+	switch {
+	case it.carried() && len(it.notes) > 0:
+		e.Outcome, e.Reason, e.Path = Translated, strings.Join(it.notes, "; "), it.carriedIn
+	case it.carried():
+		e.Outcome, e.Path = Native, it.carriedIn
+	case !it.IsDropped():
+		e.Reason = fmt.Sprintf("%s takes no %s from a plugin", host.Title, it.Kind)
+	}
+	return e
+}

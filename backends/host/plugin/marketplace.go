@@ -1,0 +1,68 @@
+package plugin
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// Marketplace is all the plugins of one target.
+type Marketplace struct {
+	Name    string
+	Plugins []Listing
+	// Gateway is the gateway that one of them launches, if any.
+	Gateway *Gateway
+}
+
+// Listing is a plugin's line in a catalogue.
+type Listing struct {
+	Name        string `json:"name"`
+	Source      string `json:"source"`
+	Description string `json:"description"`
+}
+
+// Listing returns the plugin's line in a catalogue.
+func (p *Plugin) Listing() Listing {
+	return Listing{Name: p.Name, Source: "./" + Dir(p.Name), Description: p.Description()}
+}
+
+// OwnedCatalogue returns the catalogue in the shape that has an owner and gives
+// each source as a path.
+func (m Marketplace) OwnedCatalogue(file string) tree.Tree {
+	return tree.New(JSONFile(file, map[string]any{
+		"name":     m.Name,
+		"owner":    Person{m.Name},
+		"metadata": map[string]string{"description": "The plugins of " + m.Name + ", compiled by bundlec"},
+		"plugins":  append([]Listing{}, m.Plugins...),
+	}))
+}
+
+// maxCommands is how many plugins get a command each before a loop is easier to read.
+const maxCommands = 5
+
+// ForEach returns the shell commands that run format once for each plugin of the
+// marketplace in dir. In format, %[1]s is a plugin's name and %[2]s its folder.
+func (m Marketplace) ForEach(dir, format string) []string {
+	plugins := Quote(dir + "/" + Dir(""))
+	command := func(name string) string { return fmt.Sprintf(format, name, plugins+name) }
+	if len(m.Plugins) > maxCommands {
+		return []string{fmt.Sprintf("for p in $(ls %s); do %s; done", plugins, command("$p"))}
+	}
+	var commands []string
+	for _, listing := range m.Plugins {
+		commands = append(commands, command(listing.Name))
+	}
+	return commands
+}
+
+var shellWord = regexp.MustCompile(`^[\w@%+:,./-]+$`)
+
+// Quote returns s as one word of a POSIX shell.
+func Quote(s string) string {
+	if shellWord.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}

@@ -1,0 +1,140 @@
+package plugin
+
+import (
+	"encoding/json"
+	"iter"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// Dir returns a plugin's folder, relative to its marketplace.
+func Dir(name string) string { return "plugins/" + name }
+
+// Plugin is one plugin under construction.
+type Plugin struct {
+	Host        *Host
+	Name        string
+	Marketplace string
+	Bundle      *ir.Bundle
+	Items       []*Item
+	References  References
+
+	// Source is the bundle's files. Declarations lists those that no plugin may
+	// carry, since some host would load them.
+	Source       tree.Tree
+	Declarations []string
+
+	// Gateway and Settings are set only for the plugin that stands for the project.
+	Gateway  *Gateway
+	Settings json.RawMessage
+
+	written []tree.File
+	removed []string
+	skills  []string // the folders of the skills written
+	losses  []Entry  // of things that are less than a component
+	filled  bool
+}
+
+// Build has the host's backend write the plugin. The files are relative to the
+// marketplace, and there are none if the host would find nothing in them.
+func (p *Plugin) Build() (files tree.Tree, entries []Entry) {
+	if p.Settings != nil {
+		p.WriteJSON(p.Host.SettingsFile, p.Settings)
+	}
+	p.Host.Build(p)
+	for _, it := range p.Items {
+		entries = append(entries, it.entry(p.Bundle.Name, p.Host))
+	}
+	if p.filled || p.Gateway != nil || p.Settings != nil {
+		files = p.Files().Prefixed(Dir(p.Name))
+	}
+	return files, append(entries, p.losses...)
+}
+
+// Each yields the items that take one of the given forms and are not yet settled.
+func (p *Plugin) Each(forms ...ir.Kind) iter.Seq[*Item] {
+	return func(yield func(*Item) bool) {
+		for _, it := range p.Items {
+			if slices.Contains(forms, it.Form) && !it.IsDropped() && !it.carried() && !yield(it) {
+				return
+			}
+		}
+	}
+}
+
+// Carry records that a file of the plugin takes the item to the host.
+func (p *Plugin) Carry(it *Item, file string) {
+	it.CarryIn(path.Join(Dir(p.Name), file))
+	p.filled = true
+}
+
+// Lose reports the drop of something that is not a whole component.
+func (p *Plugin) Lose(kind ir.Kind, name, reason string) {
+	p.losses = append(p.losses, Entry{Bundle: p.Bundle.Name, Kind: kind, Name: name, Outcome: Dropped, Reason: reason})
+}
+
+// Write adds a file, or replaces one of the bundle's.
+func (p *Plugin) Write(name string, data []byte) {
+	p.written = append(p.written, tree.NewFile(name, data, false))
+}
+
+// WriteJSON adds a file that holds v.
+func (p *Plugin) WriteJSON(name string, v any) { p.written = append(p.written, JSONFile(name, v)) }
+
+// Remove leaves out one of the bundle's files.
+func (p *Plugin) Remove(name string) { p.removed = append(p.removed, name) }
+
+// SetAside renames each of the bundle's files that the host would load although
+// it is no component of the build. A model can still find and read it.
+func (p *Plugin) SetAside(loads func(name string) bool) {
+	for _, f := range p.Source {
+		if !loads(f.Path) || slices.ContainsFunc(p.Items, func(it *Item) bool { return it.carried() && it.Dest == f.Path }) {
+			continue
+		}
+		p.Remove(f.Path)
+		if !slices.ContainsFunc(p.Items, func(it *Item) bool { return it.Path == f.Path }) {
+			f.Path += ".unloaded"
+			p.written = append(p.written, f)
+		}
+	}
+}
+
+// CopyFolder copies the files beside an item's own file to its new folder, if it
+// has one. Another item's file stays behind, or it would be loaded twice.
+func (p *Plugin) CopyFolder(it *Item) {
+	from, to := path.Dir(it.Path), path.Dir(it.Dest)
+	if from != to {
+		files := p.Source.Under(from).Without(func(f tree.File) bool {
+			return p.withheld(f) || path.Base(f.Path) == path.Base(it.Dest)
+		})
+		p.written = append(p.written, files.Sub(from).Prefixed(to)...)
+	}
+}
+
+// Files returns the plugin as it stands.
+func (p *Plugin) Files() tree.Tree { return p.Source.Without(p.withheld).With(p.written...) }
+
+func (p *Plugin) withheld(f tree.File) bool {
+	return slices.Contains(p.Declarations, f.Path) || slices.Contains(p.removed, f.Path)
+}
+
+// JSONFile returns a file that holds v, a value of our own making.
+func JSONFile(name string, v any) tree.File { return tree.NewFile(name, encode(v), false) }
+
+func encode(v any) []byte {
+	data, err := text.JSON(v)
+	if err != nil {
+		panic(err) // only a type that JSON cannot hold gets here
+	}
+	return data
+}
+
+// inFolder reports whether a file lies under dir and has one of the extensions.
+func inFolder(name, dir string, extensions []string) bool {
+	return dir != "" && tree.Within(name, dir) && slices.Contains(extensions, strings.ToLower(path.Ext(name)))
+}

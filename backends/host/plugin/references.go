@@ -1,0 +1,164 @@
+package plugin
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/names"
+)
+
+// Route is how a host reaches one MCP server.
+type Route struct {
+	Server *manifest.MCPServer
+	// Name returns the host's name for a tool, given the server's own. For no tool
+	// it returns what all of those names start with.
+	Name func(tool string) string
+	// Entry is the host's name for everything behind the same entry. Shared says
+	// that this is more than the one server.
+	Entry  string
+	Shared bool
+}
+
+// References turns the names that a bundle's author used into the host's.
+type References struct {
+	// Own and Others map each way of starting a tool's name, separator included, to
+	// the server meant: the bundle's, and failing that another's.
+	Own, Others map[string]*Route
+	// Components maps "plugin:name" to what that component is now called.
+	Components map[string]string
+}
+
+var (
+	toolToken      = regexp.MustCompile(`[\w-]+`)
+	componentToken = regexp.MustCompile(`[\w.-]+(:[\w-]+)+`)
+)
+
+// Follow rewrites the references in text, and notes on the item that it did.
+func (r References) Follow(it *Item, s string) string {
+	followed := s
+	if len(r.Own)+len(r.Others) > 0 && strings.Contains(s, names.Separator) {
+		followed = toolToken.ReplaceAllStringFunc(s, func(token string) string {
+			name, _ := r.follow(token, "*")
+			return name
+		})
+	}
+	if len(r.Components) > 0 {
+		followed = componentToken.ReplaceAllStringFunc(followed, func(token string) string {
+			if name, ok := r.Components[token]; ok {
+				return name
+			}
+			return token
+		})
+	}
+	if followed != s {
+		it.Note("references follow the new names")
+	}
+	return followed
+}
+
+// Matcher rewrites a regular expression over tool names. It fails if the result
+// would not select the same tools.
+func (r References) Matcher(pattern string) (string, bool) {
+	exact := true
+	followed := toolToken.ReplaceAllStringFunc(pattern, func(token string) string {
+		name, ok := r.follow(token, ".*")
+		exact = exact && ok && !r.cutsName(token)
+		return name
+	})
+	return followed, exact
+}
+
+// ToolList rewrites a list of tools in which no wildcard works inside an entry's
+// names. Where the same tools cannot be named, the result permits fewer.
+func (r References) ToolList(it *Item, tools []string, denies bool) []string {
+	followed := []string{}
+	for _, entry := range tools {
+		route, tool := r.resolve(strings.TrimSuffix(entry, "*"))
+		if route == nil || denies {
+			followed = append(followed, entry) // the user may have a server of that name too
+		}
+		switch {
+		case route == nil:
+		case tool != "":
+			followed = append(followed, route.name(tool)+entry[len(strings.TrimSuffix(entry, "*")):])
+		case !route.Shared:
+			followed = append(followed, route.Entry)
+		case route.Server.Pins != nil:
+			for _, pin := range route.Server.Pins.Tools {
+				followed = append(followed, route.Name(pin.Name))
+			}
+		case denies:
+			followed = append(followed, route.Entry)
+			it.Note("it is denied every server until %s is pinned", route.Server.Key)
+		default:
+			it.Note("it gets no tool of %s until that server is pinned", route.Server.Key)
+		}
+	}
+	return followed
+}
+
+// follow returns the host's spelling of one word. A whole server ends with the
+// wildcard; one whose tools share no prefix cannot be spelled.
+func (r References) follow(token, wildcard string) (string, bool) {
+	route, tool := r.resolve(token)
+	switch {
+	case route == nil:
+		return token, true
+	case tool != "":
+		return route.name(tool), true
+	case route.Shared && route.Server.Prefix == "":
+		return token, false
+	case strings.HasSuffix(token, names.Separator):
+		return route.Name(""), true
+	}
+	return route.Name("") + wildcard, true
+}
+
+// resolve splits a word into a server and its tool, which is empty for a whole server.
+func (r References) resolve(token string) (*Route, string) {
+	for start := token + names.Separator; ; start = start[:len(start)-1] {
+		end := strings.LastIndex(start, names.Separator)
+		if end < 0 {
+			return nil, ""
+		}
+		start = start[:end+len(names.Separator)]
+		for _, routes := range []map[string]*Route{r.Own, r.Others} {
+			if route := routes[start]; route != nil {
+				return route, token[min(len(start), len(token)):]
+			}
+		}
+	}
+}
+
+// cutsName reports whether a word stops in the middle of one of the bundle's
+// servers' old names, past the point where the new name differs.
+func (r References) cutsName(token string) bool {
+	if route, _ := r.resolve(token); route != nil || !strings.Contains(token, names.Separator) {
+		return false
+	}
+	for start, route := range r.Own {
+		if strings.HasPrefix(start, token) && !strings.HasPrefix(route.Name(""), token) {
+			return true
+		}
+	}
+	return false
+}
+
+// name is Name for a tool as a host spelled it, which may have lost punctuation.
+func (r *Route) name(tool string) string {
+	if pins := r.Server.Pins; pins != nil && !slices.ContainsFunc(pins.Tools, func(pin manifest.Pin) bool { return pin.Name == tool }) {
+		for _, pin := range pins.Tools {
+			if Underscored(pin.Name) == Underscored(tool) {
+				return r.Name(pin.Name)
+			}
+		}
+	}
+	return r.Name(tool)
+}
+
+var punctuation = regexp.MustCompile(`\W`)
+
+// Underscored returns s with every character but letters and digits as "_".
+func Underscored(s string) string { return punctuation.ReplaceAllString(s, "_") }

@@ -1,0 +1,178 @@
+package plugin
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/template"
+)
+
+// The gateway's program, and the folder of its plugin that holds its artifact.
+const (
+	GatewayCommand = "bundlec-gateway"
+	ArtifactDir    = "artifact"
+)
+
+// Gateway is what a host needs to know to launch the gateway.
+type Gateway struct {
+	Plugin, Key string
+	// Variables lists what its servers read from the environment.
+	Variables []string
+	// Timeout is the longest that a call may take, with a server's start.
+	Timeout time.Duration
+}
+
+// GatewayVariables returns what the gateway itself reads from the environment, or
+// hands to every server.
+func GatewayVariables() []string {
+	variables := []string{"BUNDLEC_STATE"}
+	for _, name := range []string{"XDG_STATE_HOME", "HTTP_PROXY"} {
+		variables = append(variables, name)
+		if strings.HasSuffix(name, "_PROXY") {
+			variables = append(variables, strings.ToLower(name))
+		}
+	}
+	return variables
+}
+
+// Launch is the fields of a server's entry that every host spells alike.
+type Launch struct {
+	Command string            `json:"command,omitempty"`
+	Args    []string          `json:"args,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+	Cwd     string            `json:"cwd,omitempty"`
+	URL     string            `json:"url,omitempty"`
+	Headers map[string]string `json:"headers,omitempty"`
+}
+
+// Speller writes the templates of one server for a host, and drops the server if
+// the host cannot express one of them.
+type Speller struct {
+	Plugin *Plugin
+	Item   *Item
+	// Reference spells one reference.
+	Reference func(template.Part) (string, bool)
+	// Expands says that the host would expand literal text of the form ${…}.
+	Expands bool
+}
+
+// One spells a template.
+func (s Speller) One(t template.Template) string {
+	var b strings.Builder
+	for _, part := range t {
+		if part.Kind == template.Packages {
+			b.WriteString(s.One(template.InBundle(ir.GeneratedDir + "/" + s.Item.Launch().Packages)))
+			continue
+		}
+		spelled, ok := part.Value, !s.Expands || !strings.Contains(part.Value, "${")
+		if part.Kind != template.Text {
+			spelled, ok = s.Reference(part)
+		}
+		if !ok && part.Kind == template.Text {
+			s.Item.Drop("%s would expand text that is meant literally, which the gateway would not", s.Plugin.Host.Title)
+		} else if !ok {
+			part.HasDefault = false // a default may be a secret
+			s.Item.Drop("%s has no way to give it %s, which the gateway would", s.Plugin.Host.Title, part)
+		}
+		b.WriteString(spelled)
+	}
+	return b.String()
+}
+
+// Map spells the values of a map.
+func (s Speller) Map(templates map[string]template.Template) map[string]string {
+	spelled := make(map[string]string, len(templates))
+	for _, key := range slices.Sorted(maps.Keys(templates)) {
+		spelled[key] = s.One(templates[key])
+	}
+	return spelled
+}
+
+// Launch spells what starts a local server.
+func (s Speller) Launch(server manifest.Server) Launch {
+	launch := Launch{Command: s.One(server.Command), Env: s.Map(server.Env), Cwd: s.One(server.Cwd)}
+	for _, arg := range server.Args {
+		launch.Args = append(launch.Args, s.One(arg))
+	}
+	return launch
+}
+
+// Direct returns, by key, the entries that entry makes for the servers of one
+// kind that the host is to start. The caller writes them to file.
+func Direct[T any](p *Plugin, kind ir.Kind, file string, entry func(*Plugin, *Item) T) map[string]T {
+	entries := map[string]T{}
+	for it := range p.Each(kind) {
+		if e := entry(p, it); !it.IsDropped() {
+			entries[it.As] = e
+			p.Carry(it, file)
+			if it.From != p.Host {
+				it.Note("an entry in the terms of %s", p.Host.Title)
+			}
+		}
+	}
+	return entries
+}
+
+// WriteServers writes MCP servers in the wrapper that every host reads.
+func WriteServers[T any](p *Plugin, file string, entries map[string]T) {
+	if len(entries) > 0 {
+		p.WriteJSON(file, map[string]any{"mcpServers": entries})
+	}
+}
+
+// DropIfFiltered drops a server that hides some of its tools, for a host that
+// would show them.
+func (p *Plugin) DropIfFiltered(it *Item) {
+	if it.Direct.OnlyTools != nil || len(it.Direct.HiddenTools) > 0 {
+		it.Drop("it hides some of its tools, and without the gateway %s would show them", p.Host.Title)
+	}
+}
+
+// DropIfConfidential drops a server whose login needs a client secret, for a host
+// that has no place for one.
+func (p *Plugin) DropIfConfidential(it *Item) {
+	if o := it.Direct.OAuth; len(o.ClientSecret) > 0 || o.ClientCredentials {
+		it.Drop("%s cannot log in with a client secret, which the gateway would", p.Host.Title)
+	}
+}
+
+// Timeouts returns a server's connection and request timeouts in milliseconds, or
+// zero for one that nobody chose, so that the host's own default holds.
+func Timeouts(s manifest.Server) (connect, request int64) {
+	chosen := func(ms int64, fallback time.Duration) int64 {
+		if ms == fallback.Milliseconds() {
+			return 0
+		}
+		return ms
+	}
+	return chosen(s.ConnectTimeoutMS, ir.DefaultConnectTimeout), chosen(s.RequestTimeoutMS, ir.DefaultRequestTimeout)
+}
+
+// LanguageServer is an entry of the one format that hosts have for language servers.
+type LanguageServer struct {
+	Launch
+	Languages             map[string]string `json:"extensionToLanguage"`
+	InitializationOptions json.RawMessage   `json:"initializationOptions,omitempty"`
+	Settings              json.RawMessage   `json:"settings,omitempty"`
+	WorkspaceFolder       string            `json:"workspaceFolder,omitempty"`
+	StartupTimeout        int64             `json:"startupTimeout,omitempty"`
+	ShutdownTimeout       int64             `json:"shutdownTimeout,omitempty"`
+	MaxRestarts           *int              `json:"maxRestarts,omitempty"`
+}
+
+// LanguageServer spells the item's language server.
+func (s Speller) LanguageServer() LanguageServer {
+	server := s.Item.DirectLSP
+	startup, _ := Timeouts(server.Server)
+	return LanguageServer{
+		Launch: s.Launch(server.Server), Languages: server.Languages,
+		InitializationOptions: server.InitializationOptions, Settings: server.Settings,
+		WorkspaceFolder: s.One(server.WorkspaceFolder),
+		StartupTimeout:  startup, ShutdownTimeout: server.ShutdownTimeoutMS, MaxRestarts: server.MaxRestarts,
+	}
+}

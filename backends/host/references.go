@@ -1,0 +1,105 @@
+package host
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/bundlec/bundlec/backends/host/plugin"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/names"
+)
+
+// planReferences tells each plugin what its author's names for tools and
+// components have become.
+func (t *Target) planReferences(hosts table) {
+	others := map[string]*plugin.Route{}
+	for _, b := range t.program.WithOwn() {
+		p := t.plugins[b]
+		p.References = plugin.References{Own: map[string]*plugin.Route{}, Others: others, Components: t.renamed(p)}
+		for _, it := range p.Items {
+			if it.MCP == nil || it.IsDropped() {
+				continue
+			}
+			route := t.route(p, it)
+			for _, start := range hosts.toolPrefixes(b, it.Name) {
+				p.References.Own[start] = route
+				if _, contested := others[start]; contested && b != t.program.Own {
+					others[start] = sameRoute(others[start], route)
+				} else {
+					others[start] = route
+				}
+			}
+		}
+	}
+}
+
+// sameRoute returns the route if both are one, and nil for a name that could mean either.
+func sameRoute(a, b *plugin.Route) *plugin.Route {
+	if a == b {
+		return a
+	}
+	return nil
+}
+
+// toolPrefixes returns every way in which an author may start the name of a tool.
+func (t table) toolPrefixes(b *ir.Bundle, key string) []string {
+	var starts []string
+	for _, h := range t {
+		for _, pluginName := range []string{"", b.About.Name, b.Name} {
+			// A bare "key__" is too much like ordinary text to count.
+			if start := h.ToolName(pluginName, key, ""); strings.Count(start, names.Separator) > 1 {
+				starts = append(starts, start)
+			}
+		}
+	}
+	return starts
+}
+
+func (t *Target) route(p *plugin.Plugin, it *plugin.Item) *plugin.Route {
+	server := t.mcpServer(p.Bundle, it.Name)
+	pluginName, key, exposed := p.Name, it.As, func(tool string) string { return tool }
+	if g := t.project.Gateway; g != nil {
+		pluginName, key = g.Plugin, g.Key
+		exposed = func(tool string) string { return names.Fit(t.exposed(server, tool), t.servers.FitNamesTo) }
+	}
+	return &plugin.Route{
+		Server: server,
+		Name:   func(tool string) string { return t.host.ToolName(pluginName, key, exposed(tool)) },
+		Entry:  strings.TrimSuffix(t.host.ToolName(pluginName, key, ""), names.Separator),
+		Shared: t.Gateway && len(t.servers.MCPServers)+len(t.servers.LSPServers) > 1,
+	}
+}
+
+// exposed returns the gateway's name for a tool, or for no tool their common start.
+func (t *Target) exposed(s *manifest.MCPServer, tool string) string {
+	if tool == "" {
+		return names.Qualify(s.Prefix, "")
+	}
+	if s.Pins != nil {
+		for _, pin := range s.Pins.Tools {
+			if pin.Name == tool {
+				return pin.Exposed
+			}
+		}
+	}
+	return names.Tools([]names.Tool{{Prefix: s.Prefix, Name: tool}}, t.servers.MaxNameLength)[0]
+}
+
+// renamed maps the "plugin:name" of each document to its name in the host, where
+// the two differ.
+func (t *Target) renamed(p *plugin.Plugin) map[string]string {
+	renamed, seen := map[string]string{}, map[string]bool{}
+	for _, it := range p.Items {
+		old, name := ir.Qualified(cmp.Or(p.Bundle.About.Name, p.Bundle.Name), it.Name), ir.Qualified(p.Name, it.As)
+		if t.host.Documents.SharedNames {
+			name = it.As
+		}
+		if it.Document != nil && !it.IsDropped() && !seen[old] {
+			if seen[old] = true; old != name {
+				renamed[old] = name
+			}
+		}
+	}
+	return renamed
+}

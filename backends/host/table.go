@@ -1,0 +1,57 @@
+// Package host compiles a program into the native plugins of each host that its
+// targets name, and reports what each host gets of every component.
+//
+// The work comes in three steps, so that only one bundle's files need be in memory
+// at a time: Plan, which needs no file contents; Target.Bundle for each bundle;
+// and Target.Finish.
+package host
+
+import (
+	"slices"
+
+	"github.com/bundlec/bundlec/backends/host/claude"
+	"github.com/bundlec/bundlec/backends/host/codex"
+	"github.com/bundlec/bundlec/backends/host/cursor"
+	"github.com/bundlec/bundlec/backends/host/openclaw"
+	"github.com/bundlec/bundlec/backends/host/plugin"
+	"github.com/bundlec/bundlec/ir"
+)
+
+type table []*plugin.Host
+
+func newTable() table { return table{claude.Host(), codex.Host(), cursor.Host(), openclaw.Host()} }
+
+// Names returns the label of every host's target.
+func Names() []string {
+	var labels []string
+	for _, h := range newTable() {
+		labels = append(labels, h.Name)
+	}
+	return labels
+}
+
+// of returns the host whose own format this is. A format that is no host's gets
+// one that knows nothing.
+func (t table) of(format ir.Format) *plugin.Host {
+	if i := slices.IndexFunc(t, func(h *plugin.Host) bool { return h.Format == format }); i >= 0 && format != "" {
+		return t[i]
+	}
+	return &plugin.Host{}
+}
+
+// declarations returns the files of a bundle that no plugin carries: any that a
+// host loads unasked, since hosts read each other's, and any that declares
+// components together, since it may name some that were excluded.
+func (t table) declarations(b *ir.Bundle) []string {
+	var files []string
+	for _, h := range t {
+		files = append(files, h.Declarations...)
+	}
+	for c := range b.WithAlternates() {
+		if c.Document == nil && c.Kind != ir.KindHookPack && c.Kind != ir.KindSkill {
+			files = append(files, c.Path)
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}

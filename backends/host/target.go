@@ -1,0 +1,169 @@
+package host
+
+import (
+	"path"
+	"slices"
+
+	"github.com/bundlec/bundlec/backends/artifact"
+	"github.com/bundlec/bundlec/backends/host/plugin"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// maxProjectPlugin limits the name of the plugin that stands for the project,
+// since hosts put it in front of every tool of the gateway.
+const maxProjectPlugin = 12
+
+// Target is the plan for one host.
+type Target struct {
+	ir.Target
+	host    *plugin.Host
+	program *ir.Program
+	// servers is the program's manifest, with servers alone.
+	servers *manifest.Manifest
+
+	plugins map[*ir.Bundle]*plugin.Plugin
+	// project is the plugin for what is no bundle's: the gateway, the settings and
+	// the config's own servers.
+	project *plugin.Plugin
+}
+
+// Plan decides every name and place in each of the program's targets.
+func Plan(p *ir.Program) ([]*Target, diag.List) {
+	var targets []*Target
+	var diags diag.List
+	hosts := newTable()
+	for _, target := range p.Targets {
+		i := slices.IndexFunc(hosts, func(h *plugin.Host) bool { return h.Name == target.Host })
+		if i < 0 {
+			diags.Add(diag.Errorf(target.Origin, "target-unknown", "there is no host called %q", target.Host).
+				WithFix("%s", diag.Suggest(target.Host, Names())))
+			continue
+		}
+		t := &Target{Target: target, host: hosts[i], program: p, servers: artifact.Manifest(p)}
+		t.servers.Skills, t.servers.HookPacks = nil, nil
+		t.planPlugins(hosts)
+		t.planSettings()
+		diags.Add(t.planServers()...)
+		t.planReferences(hosts)
+		targets = append(targets, t)
+	}
+	return targets, diags
+}
+
+// Dir returns the target's folder in the artifact.
+func (t *Target) Dir() string { return manifest.TargetsDir + "/" + t.Host }
+
+// inProject returns the place, in the target, of a file of the project's plugin.
+func (t *Target) inProject(name string) string { return path.Join(plugin.Dir(t.project.Name), name) }
+
+func (t *Target) planPlugins(hosts table) {
+	marketplace := t.host.MarketplaceName(plugin.Slug(t.program.Name))
+	pluginNames, componentNames := plugin.Taken{}, t.host.Reserved()
+	t.plugins = map[*ir.Bundle]*plugin.Plugin{}
+	for _, b := range t.program.WithOwn() {
+		name := t.host.PluginName(plugin.Slug(b.Name))
+		if b == t.program.Own {
+			name = plugin.Clip(t.host.PluginName(marketplace), maxProjectPlugin)
+		}
+		if !t.host.Documents.SharedNames {
+			componentNames = plugin.Taken{}
+		}
+		t.plugins[b] = &plugin.Plugin{
+			Host: t.host, Name: pluginNames.Claim("", name), Marketplace: marketplace,
+			Bundle: b, Items: hosts.items(b, t.host), Declarations: hosts.declarations(b),
+		}
+		t.plugins[b].Arrange(componentNames)
+	}
+	t.project = t.plugins[t.program.Own]
+}
+
+// planSettings sends all settings to the host as one file, so that their order of
+// precedence is the project's and not the host's.
+func (t *Target) planSettings() {
+	if t.host.SettingsFile == "" {
+		return
+	}
+	for _, p := range t.plugins {
+		for it := range p.Each(ir.KindSettings) {
+			it.Note("merged into the project's settings")
+			it.CarryIn(t.inProject(t.host.SettingsFile))
+			t.project.Settings = t.program.Settings
+		}
+	}
+	if len(t.program.Settings) > len("{}") {
+		t.project.Settings = t.program.Settings
+	}
+}
+
+// Inputs returns the folders of the artifact that Target.Bundle reads for a bundle.
+func Inputs(b *ir.Bundle) []string {
+	var dirs []string
+	if len(b.Files) > 0 {
+		dirs = append(dirs, manifest.BundleDir(b.Name))
+	}
+	for _, c := range b.Components {
+		if c.Status == ir.Mapped && c.Server() != nil && c.Server().Packages != nil {
+			dirs = append(dirs, artifact.PackagesDir(b, c))
+		}
+	}
+	return dirs
+}
+
+// Piece is one bundle's share of a target.
+type Piece struct {
+	// Files is relative to the target. Finish needs only its paths and sums.
+	Files tree.Tree
+
+	entries  []plugin.Entry
+	listings []plugin.Listing
+}
+
+// Bundle returns the share of one bundle, given the files of its Inputs by their
+// paths in the artifact. It may run for several bundles at once.
+func (t *Target) Bundle(b *ir.Bundle, files tree.Tree) Piece {
+	p := *t.plugins[b] // a copy, so that the plan does not keep the contents alive
+	p.Source = files.Sub(manifest.BundleDir(b.Name))
+	for _, it := range p.Items {
+		if s := it.Launch(); s != nil && s.Packages != "" {
+			p.Source = p.Source.With(files.Under(s.Packages).Prefixed(ir.GeneratedDir)...)
+		}
+	}
+	var piece Piece
+	if p.Gateway == nil { // the gateway's plugin has to wait for every bundle's files
+		piece = build(&p)
+	}
+	if t.Gateway {
+		piece.Files = piece.Files.With(t.embed(b, files)...)
+	}
+	return piece
+}
+
+func build(p *plugin.Plugin) Piece {
+	files, entries := p.Build()
+	piece := Piece{Files: files, entries: entries}
+	if len(files) > 0 {
+		piece.listings = []plugin.Listing{p.Listing()}
+	}
+	return piece
+}
+
+// Finish takes the piece of every bundle, the project's own last, and returns the
+// rest of the target's files and its report.
+func (t *Target) Finish(pieces []Piece) (tree.Tree, *Report) {
+	var last Piece
+	if t.project.Gateway != nil {
+		t.project.Source = t.gatewayManifest(pieces)
+		last = build(t.project)
+	}
+	m := plugin.Marketplace{Name: t.project.Marketplace, Gateway: t.project.Gateway}
+	report := &Report{Host: t.Host, Dir: t.Dir(), Marketplace: m.Name, Components: []plugin.Entry{}, host: t.host, origin: t.Origin}
+	for _, piece := range append(slices.Clip(pieces), last) {
+		report.Components = append(report.Components, piece.entries...)
+		m.Plugins = append(m.Plugins, piece.listings...)
+	}
+	report.marketplace, report.Plugins = m, len(m.Plugins)
+	return last.Files.With(t.host.Catalogue(m)...), report
+}
