@@ -33,7 +33,12 @@ func CycloneDX(m *manifest.Manifest, lock *lockfile.Lock) ([]byte, error) {
 	}
 	for _, s := range m.MCPServers {
 		if locked := lock.ServersOf(s.Bundle).MCPServers[s.Key]; locked != nil {
-			b.addServer("mcp-server", s.Server, locked.Packages)
+			b.addServer(ir.KindMCPServer, s.Server, locked.Packages)
+		}
+	}
+	for _, s := range m.LSPServers {
+		if locked := lock.ServersOf(s.Bundle).LSPServers[s.Key]; locked != nil {
+			b.addServer(ir.KindLSPServer, s.Server, locked.Packages)
 		}
 	}
 
@@ -66,7 +71,7 @@ func (b bill) add(user string, c component) {
 	b.uses[user] = append(b.uses[user], c.Ref)
 }
 
-func (b bill) addServer(kind string, s manifest.Server, packages *lockfile.Packages) {
+func (b bill) addServer(kind ir.Kind, s manifest.Server, packages *lockfile.Packages) {
 	if packages == nil {
 		return
 	}
@@ -74,7 +79,7 @@ func (b bill) addServer(kind string, s manifest.Server, packages *lockfile.Packa
 	if s.Bundle != "" {
 		user = bundleRef(s.Bundle)
 	}
-	server := component{Ref: kind + ":" + name, Type: "application", Name: name, Properties: properties("request", packages.Request)}
+	server := component{Ref: string(kind) + ":" + name, Type: "application", Name: name, Properties: properties("request", packages.Request)}
 	b.add(user, server)
 	b.addPackages(server.Ref, s.Packages, packages)
 }

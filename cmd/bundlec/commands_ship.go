@@ -9,6 +9,7 @@ import (
 
 	"github.com/bundlec/bundlec/backends/oci"
 	"github.com/bundlec/bundlec/cmd/internal/cli"
+	"github.com/bundlec/bundlec/compiler"
 	"github.com/bundlec/bundlec/ir/lockfile"
 	"github.com/bundlec/bundlec/runtime/artifact"
 )
@@ -25,7 +26,7 @@ type cargo struct {
 
 // withCargo runs ship on the artifact in the folder that args may name.
 func withCargo(ctx context.Context, args []string, ship func(cargo) error) error {
-	opened, err := artifact.Open(append(args, "dist")[0])
+	opened, err := artifact.Open(append(args, compiler.DefaultOutput)[0])
 	if err != nil {
 		return err
 	}

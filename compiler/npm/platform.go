@@ -70,6 +70,9 @@ func VendoredFor(lock *lockfile.Lock) []string {
 		for _, server := range lock.ServersOf(name).MCPServers {
 			trees = append(trees, server.Packages)
 		}
+		for _, server := range lock.ServersOf(name).LSPServers {
+			trees = append(trees, server.Packages)
+		}
 	}
 	if !slices.ContainsFunc(trees, hasNativePackage) {
 		return nil
