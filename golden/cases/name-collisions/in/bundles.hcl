@@ -1,0 +1,2 @@
+bundle "second" { path = "./second" }
+bundle "first" { path = "./first" }
