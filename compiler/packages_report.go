@@ -38,7 +38,7 @@ func (v *vendoring) reportLauncher(server *ir.Component, err error) {
 			for i, arg := range args {
 				args[i] = strconv.Quote(arg)
 			}
-			d = d.WithFix("fill in the capitals and %s", v.override(server, "args = ["+strings.Join(args, ", ")+"]"))
+			d = d.WithFix("%s, filling in the version, commit or digest", v.override(server, "args = ["+strings.Join(args, ", ")+"]"))
 		}
 		v.addUnpinned(d)
 	}

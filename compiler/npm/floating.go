@@ -97,7 +97,7 @@ func (e ecosystem) classify(form string, line commandLine, options []option, ope
 	if loose == nil {
 		return nil
 	}
-	return &Floating{Why: "has " + form + " fetch " + strings.Join(loose, " and ") + ", which can change", Args: args}
+	return &Floating{Why: "fetches " + strings.Join(loose, " and ") + ", which can change, with " + form, Args: args}
 }
 
 var isShell = oneOf("sh bash zsh dash fish env cmd powershell pwsh")

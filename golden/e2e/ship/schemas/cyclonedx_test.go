@@ -3,6 +3,7 @@
 package schemas
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +18,9 @@ import (
 type schemaFolder string
 
 func (dir schemaFolder) Load(url string) (any, error) {
+	if strings.Contains(url, "/jsf-") { // the module lacks the schema of signatures, so allow none
+		return map[string]any{"definitions": map[string]any{"signature": false}}, nil
+	}
 	return readJSON(filepath.Join(string(dir), "schema", filepath.Base(url)))
 }
 
@@ -64,7 +68,7 @@ func TestCycloneDX(t *testing.T) {
 		defined[c.BOMRef]++
 	}
 	for _, d := range *bom.Dependencies {
-		for _, ref := range append(*d.Dependencies, d.Ref) {
+		for _, ref := range append(*cmp.Or(d.Dependencies, new([]string)), d.Ref) {
 			if defined[ref] != 1 {
 				t.Errorf("%s is defined %d times", ref, defined[ref])
 			}
