@@ -46,9 +46,9 @@ func preferAuthors(b *ir.Bundle, h *plugin.Host, chosen, authors []*plugin.Item)
 		return c.Kind == ir.KindHooks && c.Status == ir.Excluded
 	})
 	authors = slices.DeleteFunc(authors, func(it *plugin.Item) bool {
-		// A file that both manifests name keeps the limits that the chosen one read in it.
-		restricted := slices.ContainsFunc(chosen, func(c *plugin.Item) bool { return c.Path == it.Path && narrower(c, it) })
-		return restricted || it.Kind == ir.KindHooks && hooksExcluded || it.Server() != nil && find(chosen, it) != nil
+		// A file that both manifests name keeps all that the chosen one read in it.
+		misread := slices.ContainsFunc(chosen, func(c *plugin.Item) bool { return c.Path == it.Path && saysMore(c, it) })
+		return misread || it.Kind == ir.KindHooks && hooksExcluded || it.Server() != nil && find(chosen, it) != nil
 	})
 
 	items := slices.Clone(authors)
@@ -91,9 +91,10 @@ func declares(b *ir.Bundle, h *plugin.Host, it *plugin.Item) bool {
 	})
 }
 
-// narrower reports whether one reading of a document restricts what another does not.
-func narrower(a, b *plugin.Item) bool {
+// saysMore reports whether one reading of a document has a limit or a placeholder
+// that another lacks.
+func saysMore(a, b *plugin.Item) bool {
 	x, y := a.Document, b.Document
 	return x != nil && y != nil && (x.UserOnly && !y.UserOnly || x.ReadOnly && !y.ReadOnly ||
-		x.Tools != nil && y.Tools == nil || len(x.DeniedTools) > len(y.DeniedTools))
+		x.Tools != nil && y.Tools == nil || len(x.DeniedTools) > len(y.DeniedTools) || len(x.Placeholders) > len(y.Placeholders))
 }

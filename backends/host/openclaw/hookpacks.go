@@ -1,6 +1,9 @@
 package openclaw
 
 import (
+	"cmp"
+	"fmt"
+	"net/url"
 	"path"
 
 	"github.com/bundlec/bundlec/backends/host/plugin"
@@ -27,10 +30,10 @@ type packMetadata struct {
 func writeHookPacks(p *plugin.Plugin) (found bool) {
 	for it := range p.Each(ir.KindHookPack) {
 		dir := path.Dir(it.Dest)
-		p.Remove(path.Join(path.Dir(it.Path), "handler.ts")) // it would win over handler.js
-		p.CopyFolder(it)
-		compiled, _ := p.Source.Lookup(it.HookPack.Compiled)
-		p.Write(path.Join(dir, "handler.js"), compiled.Data)
+		p.Remove(path.Join(dir, "handler.ts")) // it would win over handler.js
+		// The compiled module finds its bundle by its own place, so it must stay there.
+		module := url.URL{Path: plugin.Relative(dir, it.HookPack.Compiled)}
+		p.Write(path.Join(dir, "handler.js"), fmt.Appendf(nil, "export { %q } from %q;\n", cmp.Or(it.HookPack.Export, "default"), module.String()))
 		p.WriteJSON(path.Join(dir, packageFile), map[string]string{"type": "module"})
 		if it.Dest != it.Path || it.As != it.Name {
 			p.Write(it.Dest, []byte(describe(it).String()))

@@ -150,7 +150,7 @@ func (p *Plugin) save(d *Draft, original tree.File) {
 		d.noteFrontmatter()
 	}
 	if d.Kind == ir.KindSkill {
-		p.CopyFolder(d.Item)
+		p.copyFolder(d.Item)
 		p.followInFolder(d, follow)
 	}
 	if d.Form == ir.KindSkill {

@@ -39,8 +39,6 @@ func (f Frontmatter) equal(other Frontmatter) bool {
 	})
 }
 
-var plainKey = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
-
 // String returns the block with its fences. Each value is JSON on one line, which
 // is YAML, and which the line-by-line parsers that hosts fall back on read too.
 func (f Frontmatter) String() string {
@@ -49,12 +47,22 @@ func (f Frontmatter) String() string {
 	}
 	var b strings.Builder
 	for _, s := range f {
-		if !plainKey.MatchString(s.Key) {
-			s.Key = oneLine(encode(s.Key))
-		}
-		fmt.Fprintf(&b, "%s: %s\n", s.Key, oneLine(s.Value))
+		fmt.Fprintf(&b, "%s: %s\n", unquoted(oneLine(encode(s.Key))), unquoted(oneLine(s.Value)))
 	}
 	return "---\n" + b.String() + "---\n"
+}
+
+var (
+	plainString = regexp.MustCompile(`^"[A-Za-z][\w ,.()/-]*"$`)
+	yamlKeyword = regexp.MustCompile(`(?i)^"(true|false|null|yes|no|on|off|y|n)"$`)
+)
+
+// unquoted drops the quotes of a JSON string that means the same in YAML without.
+func unquoted(value string) string {
+	if plainString.MatchString(value) && !yamlKeyword.MatchString(value) {
+		return strings.Trim(value, `"`)
+	}
+	return value
 }
 
 // oneLine returns the one spelling of a JSON value that we write.
@@ -63,6 +71,9 @@ func oneLine(raw []byte) string {
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.UseNumber()
 	_ = decoder.Decode(&value) // the IR holds only valid JSON
+	if s, ok := value.(string); ok {
+		value = strings.TrimSpace(s) // a block scalar ends with a line feed that means nothing
+	}
 	var compact bytes.Buffer
 	_ = json.Compact(&compact, encode(value))
 

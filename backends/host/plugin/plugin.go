@@ -104,13 +104,13 @@ func (p *Plugin) SetAside(loads func(name string) bool) {
 	}
 }
 
-// CopyFolder copies the files beside an item's own file to its new folder, if it
-// has one. Another item's file stays behind, or it would be loaded twice.
-func (p *Plugin) CopyFolder(it *Item) {
+// copyFolder copies a skill's supporting files to its new folder, if it has one.
+// A skill among them stays behind, or it would be loaded twice.
+func (p *Plugin) copyFolder(it *Item) {
 	from, to := path.Dir(it.Path), path.Dir(it.Dest)
 	if from != to {
 		files := p.Source.Under(from).Without(func(f tree.File) bool {
-			return p.withheld(f) || path.Base(f.Path) == path.Base(it.Dest)
+			return p.withheld(f) || strings.EqualFold(path.Base(f.Path), SkillFile)
 		})
 		p.written = append(p.written, files.Sub(from).Prefixed(to)...)
 	}

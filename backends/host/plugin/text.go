@@ -99,7 +99,7 @@ var InlineShell = regexp.MustCompile("((?:^|\\s)!)(`[^`])")
 // explain tells the model to do what the document's own host would have done.
 func (p *Plugin) explain(d *Draft) {
 	doc := d.Document
-	if p.Host.Documents.Dynamic || d.From == p.Host || d.Kind != ir.KindCommand && d.Kind != ir.KindSkill {
+	if p.Host.Documents.Dynamic || p.AtHome(d.Item) || d.Kind != ir.KindCommand && d.Kind != ir.KindSkill {
 		return
 	}
 	if strings.Contains(d.Body, "$ARGUMENTS") || doc.ArgumentHint != "" || len(doc.Arguments) > 0 {
