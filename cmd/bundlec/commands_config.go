@@ -10,7 +10,7 @@ import (
 )
 
 func (a *app) configCommands() []*cobra.Command {
-	return []*cobra.Command{a.initCommand(), a.addCommand(), a.removeCommand(), a.diffCommand(), a.verifyCommand()}
+	return []*cobra.Command{a.initCommand(), a.addCommand(), a.removeCommand(), a.diffCommand(), a.verifyCommand(), a.doctorCommand()}
 }
 
 // editProject runs change while no other command can write in the project.

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bundlec/bundlec/cmd/internal/cli"
+	"github.com/bundlec/bundlec/compiler"
+	"github.com/bundlec/bundlec/compiler/config"
+	"github.com/bundlec/bundlec/compiler/doctor"
+	"github.com/bundlec/bundlec/compiler/edit"
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/runtime/artifact"
+	"github.com/bundlec/bundlec/runtime/needs"
+	"github.com/bundlec/bundlec/runtime/supervise"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	var fix bool
+	cmd := &cobra.Command{
+		Use:   "doctor [DIR]",
+		Short: "Check this machine against what the artifact needs",
+		Long: `Name the programs and variables that each server of the artifact in DIR (dist by
+default) lacks on this machine. In a project, check the config, the lock and the
+cache too. No server is started.
+
+--fix drops stale entries from the lock, fetches missing or damaged cache entries
+at their pins, and rewrites the transport "http" in bundles.hcl. Without it,
+doctor writes nothing and uses no network.`,
+		Example: `  bundlec doctor
+  bundlec doctor --fix`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeDirAt(0),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			inProject := len(config.Find(".")) > 0
+			var projectErr error
+			if inProject {
+				projectErr = a.editProject(cmd.Context(), func(p edit.Project) error { return a.examineProject(cmd.Context(), p, fix) })
+			}
+			err := a.examineMachine(cmd.Context(), append(args, compiler.DefaultOutput)[0])
+			if inProject && len(args) == 0 && errors.Is(err, fs.ErrNotExist) {
+				fmt.Fprintln(a.stdout, "There is no artifact yet, so no server was checked. Next: bundlec build")
+				return projectErr
+			}
+			if projectErr == nil && err == nil {
+				fmt.Fprintln(a.stdout, "Everything that the artifact needs is here.")
+			}
+			if errors.Is(projectErr, cli.ErrReported) { // the other may still need saying
+				return cmp.Or(err, projectErr)
+			}
+			return cmp.Or(projectErr, err)
+		},
+	}
+	cmd.Flags().BoolVar(&fix, "fix", false, "mend the lock, the cache and the config where that needs no decision")
+	a.configFlags(cmd)
+	return cmd
+}
+
+func (a *app) examineProject(ctx context.Context, p edit.Project, fix bool) error {
+	report, err := doctor.Examine(ctx, p, fix)
+	for _, fixed := range report.Fixed {
+		fmt.Fprintf(a.stdout, "fixed    %s\n", text.Line(fixed))
+	}
+	return cmp.Or(err, a.report(report.Problems))
+}
+
+func (a *app) examineMachine(ctx context.Context, dir string) error {
+	opened, err := artifact.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	workspace, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	var failed error
+	for _, r := range needs.Check(&supervise.Launcher{Artifact: opened, Workspace: workspace, Environ: os.Environ()}) {
+		status, detail := "ok", ""
+		switch {
+		case len(r.Problems) > 0:
+			status, detail, failed = "missing", ": "+strings.Join(r.Problems, "; "), cli.ErrReported
+		case r.Skipped != "":
+			status, detail = "skipped", ": "+r.Skipped
+		}
+		fmt.Fprintf(a.stdout, "%-8s %s %s\n", status, r.Kind, text.Line(r.Name+detail))
+	}
+	problems, err := opened.Verify(ctx)
+	if len(problems) > 0 {
+		return problems
+	}
+	return cmp.Or(err, failed)
+}
