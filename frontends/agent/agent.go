@@ -15,6 +15,7 @@ import (
 	"github.com/bundlec/bundlec/frontends/internal/value"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/text"
 )
 
 // The format's name and its marker.
@@ -39,7 +40,7 @@ func Marked(r *plugin.Reader) bool {
 		return strings.HasPrefix(root.Get("$schema").String(), schemaSite)
 	}
 	broken, _ := r.Files.Lookup(Manifest)
-	return bytes.Contains(broken.Data, []byte(schemaSite))
+	return bytes.Contains(text.Decode(broken.Data), []byte(schemaSite))
 }
 
 // Read adds the plugin's components, which have fixed places.

@@ -48,7 +48,9 @@ func Read(common *plugin.Reader, declaration plugin.Declaration) {
 	r.mcpServers()
 	r.lspServers()
 	hooks := r.sources("hooks", "hooks")
-	r.Hooks(hooks, r.expandHook)
+	if added := r.Hooks(hooks, r.expandHook); len(added) == 0 {
+		r.Stray("hooks.json", "these hooks are not loaded: Claude looks for hooks/hooks.json", `move the file there, or name it in the manifest's "hooks"`)
+	}
 	openclaw.HookPacks(common, hooks)
 	r.settings()
 	r.noteUnsupported()

@@ -14,6 +14,9 @@ import (
 
 func (r reader) mcpServers() {
 	sources := r.Defaults(".mcp.json")
+	if len(sources) == 0 && len(r.declared("mcpServers")) == 0 {
+		r.Stray("mcp.json", "these servers are not loaded: Claude looks for .mcp.json, with a dot", `rename the file, or name it in the manifest's "mcpServers"`)
+	}
 	for _, v := range r.declared("mcpServers") {
 		if archive := v.String(); plugin.HasExtension(archive, ".mcpb", ".dxt") {
 			if !strings.Contains(archive, "://") {
@@ -74,8 +77,6 @@ func (r reader) lspServers() {
 func languages(s *plugin.Server) {
 	v := s.Value.Get("extensionToLanguage")
 	if len(v.Members()) == 0 {
-		s.Diagnostics.Add(diag.Warnf(s.Origin, "missing-languages", "the language server %q does not say which files it serves", s.Name).
-			WithFix(`add a map such as "extensionToLanguage": {".go": "go"}`))
 		return
 	}
 	s.LSP.Fields["languages"] = v.Pos()

@@ -34,7 +34,7 @@ func Read(r *plugin.Reader, d plugin.Declaration) {
 		readServer(r, s)
 	}
 	hooks := sources(r, manifest.Get("hooks"), "hooks")
-	readHooks(r, hooks)
+	r.Hooks(hooks, expandHook)
 	openclaw.HookPacks(r, hooks)
 	readApps(r, sources(r, manifest.Get("apps"), ".app.json"))
 	noteStrays(r, manifest)
@@ -42,7 +42,9 @@ func Read(r *plugin.Reader, d plugin.Declaration) {
 
 // ReadExtension adds what Codex's section of an Agent Plugins manifest declares.
 func ReadExtension(r *plugin.Reader, extension *value.Value) {
-	readHooks(r, r.Sources(extension.Get("hooks")))
+	for _, c := range r.Hooks(r.Sources(extension.Get("hooks")), expandHook) {
+		c.Hooks.Dialect = Format
+	}
 	readApps(r, r.Sources(extension.Get("apps")))
 }
 
@@ -78,12 +80,6 @@ func readPolicy(r *plugin.Reader, skill *ir.Component) {
 	}
 }
 
-func readHooks(r *plugin.Reader, sources []plugin.Source) {
-	for _, c := range r.Hooks(sources, expandHook) {
-		c.Hooks.Dialect = Format
-	}
-}
-
 // expandHook translates the variables that Codex gives a hook's shell.
 func expandHook(command string) template.Template {
 	return template.Scan(command, func(inner string) (template.Template, bool) {
@@ -106,19 +102,15 @@ func readApps(r *plugin.Reader, sources []plugin.Source) {
 
 // noteStrays warns of files that authors bring along from other formats.
 func noteStrays(r *plugin.Reader, manifest *value.Value) {
-	if manifest.Get("hooks") == nil && r.Files.Has("hooks.json") {
-		r.Strays.Add(diag.Warnf(r.Pos("hooks.json"), "unread-file", "these hooks are not loaded: Codex looks for hooks/hooks.json").
-			WithFix(`move the file there, or add "hooks": "./hooks.json" to the manifest`))
+	const asClaude = `set format = "claude" on the bundle to take them`
+	if manifest.Get("hooks") == nil {
+		r.Stray("hooks.json", "these hooks are not loaded: Codex looks for hooks/hooks.json", `move the file there, or name it in the manifest's "hooks"`)
 	}
 	for _, file := range r.Files.Under("agents") {
 		if plugin.HasExtension(file.Path, ".md") {
-			r.Strays.Add(diag.Warnf(r.Pos(file.Path), "unread-file", "this agent and any others in agents/ are not loaded: Codex plugins have no agents").
-				WithFix(`set format = "claude" on the bundle to take them`))
+			r.Stray(file.Path, "this agent and any others in agents/ are not loaded: Codex plugins have no agents", asClaude)
 			break
 		}
 	}
-	if r.Files.Has(".lsp.json") {
-		r.Strays.Add(diag.Warnf(r.Pos(".lsp.json"), "unread-file", "these language servers are not loaded: Codex plugins have none").
-			WithFix(`set format = "claude" on the bundle to take them`))
-	}
+	r.Stray(".lsp.json", "these language servers are not loaded: Codex plugins have none", asClaude)
 }

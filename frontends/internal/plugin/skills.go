@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/bundlec/bundlec/ir"
-	"github.com/bundlec/bundlec/ir/diag"
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
@@ -101,8 +100,8 @@ func (r *Reader) NoteDeepSkills(root string) {
 			continue
 		}
 		if _, visible := below(root, file.Path); visible {
-			r.Strays.Add(diag.Warnf(r.Pos(file.Path), "unread-file", "this skill and any others as deep are not loaded: the %s format looks only one level into %s/", r.Format, root).
-				WithFix("move each skill's folder directly under %s/", root))
+			r.Stray(file.Path, "this skill and any others as deep are not loaded: the format looks only one level into "+root+"/",
+				"move each skill's folder directly under "+root+"/")
 			return
 		}
 	}
