@@ -62,7 +62,6 @@ func (a *Artifact) Verify(ctx context.Context) (Problems, error) {
 		return nil, err
 	}
 	problems, err := compare(ctx, a.root, ".", files, true)
-	problems = slices.DeleteFunc(problems, func(p Problem) bool { return p.Path == manifest.FileName })
 	if (err != nil || len(problems) > 0) && a.moved() {
 		return nil, ErrReplaced
 	}
@@ -124,7 +123,7 @@ func (c *comparison) folder(root *os.Root, dir string) error {
 			if below := func() error { return c.folder(root, name) }; !c.workers.TryGo(below) {
 				err = below()
 			}
-		case c.withAdded:
+		case c.withAdded && name != manifest.FileName:
 			c.record(name, Added)
 		}
 		if err := cmp.Or(err, c.ctx.Err()); err != nil {

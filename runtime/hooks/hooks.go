@@ -38,6 +38,8 @@ type Event struct {
 	Context json.RawMessage
 	// Timeout applies to each handler. Zero means DefaultTimeout.
 	Timeout time.Duration
+	// Verbatim leaves messages unredacted, for when they are a result and not a log.
+	Verbatim bool
 }
 
 // Outcome is what became of one hook. Its text is redacted.

@@ -69,7 +69,10 @@ func run(ctx context.Context, l *supervise.Launcher, pack *manifest.HookPack, ev
 	answer, err := exchange(p, req)
 	var outcome Outcome
 	for _, message := range answer.Messages {
-		outcome.Messages = append(outcome.Messages, launch.Redact(message))
+		if !event.Verbatim {
+			message = launch.Redact(message)
+		}
+		outcome.Messages = append(outcome.Messages, message)
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:

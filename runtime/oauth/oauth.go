@@ -3,13 +3,11 @@
 package oauth
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
 	"strings"
 
-	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/ir/text"
 	"github.com/bundlec/bundlec/runtime/supervise"
@@ -24,9 +22,9 @@ type Account struct {
 	store  store
 }
 
-// NewAccount returns the account for a server whose references launch has
+// newAccount returns the account for a server whose references launch has
 // resolved. Every token that it meets is made known to the launch's Redactor.
-func NewAccount(state string, server *manifest.MCPServer, launch *supervise.Launch) (*Account, error) {
+func newAccount(state string, server *manifest.MCPServer, launch *supervise.Launch) (*Account, error) {
 	address, err := url.Parse(launch.Expand(server.URL))
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, errors.New("its URL is not an http or https address")
@@ -37,11 +35,6 @@ func NewAccount(state string, server *manifest.MCPServer, launch *supervise.Laun
 		a.config = *server.OAuth
 	}
 	return a, nil
-}
-
-// Name returns what `bundlec login` calls a server.
-func Name(server *manifest.MCPServer) string {
-	return cmp.Or(server.Prefix, ir.Qualified(server.Bundle, server.Key))
 }
 
 // LoginError says that only a new login will satisfy a server.
@@ -61,7 +54,7 @@ func (e *LoginError) Error() string {
 }
 
 func (a *Account) loginError(reason string, scopes ...string) error {
-	return &LoginError{Server: Name(a.server), Reason: reason, Scopes: scopes}
+	return &LoginError{Server: nameOf(a.server), Reason: reason, Scopes: scopes}
 }
 
 // shellWord quotes text from a bundle or a server for a command that someone will paste.

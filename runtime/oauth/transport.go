@@ -16,7 +16,7 @@ import (
 // that it cannot cure with a *LoginError. A request that has an Authorization
 // header of its own passes untouched.
 func Transport(base http.RoundTripper, state string, server *manifest.MCPServer, launch *supervise.Launch) http.RoundTripper {
-	account, err := NewAccount(state, server, launch)
+	account, err := newAccount(state, server, launch)
 	if err != nil {
 		return base // which will say what is wrong with the URL
 	}

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/runtime/oauth"
+)
+
+func (a *app) logoutCommand() *cobra.Command {
+	var dir artifactDir
+	cmd := &cobra.Command{
+		Use:   "logout SERVER",
+		Short: "Forget the login to a remote MCP server",
+		Long: `Delete a server's tokens from the state folder, and have them revoked if its authorization
+server offers that. Running gateways stop using them at once.`,
+		Example:           "  bundlec logout linear",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: dir.complete(oauth.Names),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return dir.withAccount(cmd.Context(), args[0], func(account *oauth.Account) error {
+				wasLoggedIn, err := account.Logout(cmd.Context())
+				if errors.Is(err, oauth.ErrNotRevoked) {
+					fmt.Fprintf(a.stderr, "warning: %v\n", err)
+				} else if err != nil {
+					return err
+				}
+				outcome := "Not logged in to"
+				if wasLoggedIn {
+					outcome = "Logged out of"
+				}
+				_, err = fmt.Fprintln(a.stdout, outcome, text.Line(args[0]))
+				return err
+			})
+		},
+	}
+	dir.addFlag(cmd)
+	return cmd
+}

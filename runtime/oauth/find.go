@@ -1,0 +1,77 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/runtime/supervise"
+)
+
+// nameOf returns the shortest name that is sure to mean a server.
+func nameOf(s *manifest.MCPServer) string { return cmp.Or(s.Prefix, qualified(s)) }
+
+func qualified(s *manifest.MCPServer) string { return ir.Qualified(s.Bundle, s.Key) }
+
+// Names returns a name for each remote server.
+func Names(m *manifest.Manifest) []string {
+	var names []string
+	for _, s := range m.MCPServers {
+		if len(s.URL) > 0 {
+			names = append(names, nameOf(&s))
+		}
+	}
+	return names
+}
+
+// Open returns the account for the server with this prefix, "bundle:key" or key.
+// The caller closes it.
+func Open(ctx context.Context, l *supervise.Launcher, name string) (*Account, error) {
+	server, err := find(l.Artifact.Manifest, name)
+	if err != nil {
+		return nil, err
+	}
+	if len(server.URL) == 0 {
+		return nil, fmt.Errorf("%s is a local process; only a server with a URL has a login", name)
+	}
+	launch, err := l.Prepare(ctx, &server.Server, supervise.RemoteTemplates(server)...)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	account, err := newAccount(l.State, server, launch)
+	if err != nil {
+		launch.Close()
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return account, nil
+}
+
+// Close releases what Open took.
+func (a *Account) Close() { a.launch.Close() }
+
+func find(m *manifest.Manifest, name string) (*manifest.MCPServer, error) {
+	var found *manifest.MCPServer
+	var matches []string
+	for _, s := range m.MCPServers {
+		switch name {
+		case nameOf(&s):
+			return &s, nil
+		case qualified(&s), s.Key:
+			found, matches = &s, append(matches, nameOf(&s))
+		}
+	}
+	switch remote := Names(m); {
+	case len(matches) > 1:
+		return nil, fmt.Errorf("several servers have the key %q; name one of: %s", name, strings.Join(matches, ", "))
+	case found != nil:
+		return found, nil
+	case len(remote) == 0:
+		return nil, fmt.Errorf("there is no server %q, and the artifact has no remote servers", name)
+	default:
+		return nil, fmt.Errorf("there is no server %q; %s", name, diag.Suggest(name, remote))
+	}
+}
