@@ -84,6 +84,9 @@ func (b imageBuilder) assemble(image v1.Image, configure func(*v1.ConfigFile), l
 	}
 	file = file.DeepCopy()
 	file.Created = v1.Time{Time: epoch()}
+	if len(file.History) < len(file.RootFS.DiffIDs) { // history is optional, but must not cover only some layers
+		file.History = nil
+	}
 	// The base's labels describe the base.
 	file.Config.Labels = map[string]string{
 		"org.opencontainers.image.title": b.artifact.Manifest.Name,

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/bundlec/bundlec/ir/tree"
 )
@@ -72,7 +73,10 @@ func (b imageBuilder) runnable(from base, gateways []Gateway) (pushable, error) 
 		return nil, err
 	}
 	gateways = slices.SortedFunc(slices.Values(gateways), func(a, b Gateway) int { return cmp.Compare(a.Arch, b.Arch) })
-	index := mutate.IndexMediaType(empty.Index, from.MediaType)
+	index := v1.ImageIndex(empty.Index)
+	if from.MediaType == types.DockerManifestList || from.MediaType == types.DockerManifestSchema2 {
+		index = mutate.IndexMediaType(index, types.DockerManifestList)
+	}
 	for i, gateway := range gateways {
 		if i > 0 && gateways[i-1].Arch == gateway.Arch {
 			return nil, fmt.Errorf("two gateways are for %s; give one per architecture", gateway.Arch)
@@ -131,7 +135,7 @@ func (g Gateway) entries(w *archiveWriter) error {
 	)
 }
 
-// configureGateway keeps only the base's environment and labels: its command,
+// configureGateway keeps only the base's environment: its command,
 // ports, volumes and health check were meant for another program.
 func (b imageBuilder) configureGateway(file *v1.ConfigFile) {
 	env := slices.DeleteFunc(file.Config.Env, func(setting string) bool {

@@ -27,7 +27,8 @@ func CycloneDX(m *manifest.Manifest, lock *lockfile.Lock) ([]byte, error) {
 		return nil, err
 	}
 	b := bill{files: files, components: map[string]component{}, uses: map[string][]string{rootRef: nil}}
-	for name, bundle := range lock.Bundles {
+	for _, name := range slices.Sorted(maps.Keys(lock.Bundles)) {
+		bundle := lock.Bundles[name]
 		b.add(rootRef, bundleComponent(name, bundle))
 		b.addPackages(bundleRef(name), manifest.BundleDir(name), bundle.Packages)
 	}
@@ -66,7 +67,14 @@ type bill struct {
 	uses       map[string][]string
 }
 
+// add lists a component once. Two trees may know one package by different
+// hashes, and an old lockfile does not know its licence.
 func (b bill) add(user string, c component) {
+	earlier := b.components[c.Ref]
+	c.Hashes = slices.Concat(earlier.Hashes, slices.DeleteFunc(c.Hashes, func(h hash) bool { return slices.Contains(earlier.Hashes, h) }))
+	if c.Licenses == nil {
+		c.Licenses = earlier.Licenses
+	}
 	b.components[c.Ref] = c
 	b.uses[user] = append(b.uses[user], c.Ref)
 }
@@ -90,9 +98,9 @@ func (b bill) addPackages(user, dir string, packages *lockfile.Packages) {
 	if packages == nil {
 		return
 	}
-	for path, p := range packages.Tree {
+	for _, path := range slices.Sorted(maps.Keys(packages.Tree)) {
 		if b.files.IsDir(dir + "/" + path) {
-			b.add(user, packageComponent(path, p))
+			b.add(user, packageComponent(path, packages.Tree[path]))
 		}
 	}
 }

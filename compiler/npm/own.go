@@ -38,10 +38,11 @@ func FindOwn(files tree.Tree) (*Own, error) {
 	return nil, ErrNoLockfile
 }
 
-// Request names the lockfile by its contents, so that an edit makes the pins stale.
+// Request names the lockfile and the dependencies by a digest, so that an edit to
+// either makes the pins stale.
 func (o *Own) Request() string {
 	contents := strings.ReplaceAll(string(text.Decode(o.pin.Data)), "\r\n", "\n")
-	return o.pin.Path + "#" + tree.SumOf([]byte(contents)).Short()
+	return o.pin.Path + "#" + tree.SumOf([]byte(contents+strings.Join(o.declared, " "))).Short()
 }
 
 // Own returns the tree that a bundle's lockfile describes.
@@ -49,7 +50,7 @@ func (r Resolver) Own(ctx context.Context, o *Own) (*ir.Packages, error) {
 	lock, err := decodeJSON[packageLock](o.pin.Path, o.pin.Data)
 	if err == nil && lock.Packages == nil {
 		// Version 1 says nothing of platforms or scripts, so npm has to look them up.
-		lock, err = r.install(ctx, map[string][]byte{packageFile: text.Decode(o.manifest.Data), lockFile: text.Decode(o.pin.Data)}, nil)
+		lock, err = r.install(ctx, map[string][]byte{packageFile: text.Decode(o.manifest.Data), lockFile: text.Decode(o.pin.Data)})
 	}
 	if err != nil {
 		return nil, err

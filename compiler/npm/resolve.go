@@ -1,14 +1,15 @@
 package npm
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -30,7 +31,18 @@ type Resolver struct {
 
 // Launcher resolves the whole tree that a launcher would install today.
 func (r Resolver) Launcher(ctx context.Context, l *Launcher) (*ir.Packages, error) {
-	lock, err := r.install(ctx, map[string][]byte{packageFile: []byte("{}")}, l.Specs)
+	// Specs go in a file, not in arguments: on Windows npm is a batch file, whose
+	// shell would act on a range such as ">1 || 2".
+	wanted := make(map[string]string)
+	for _, spec := range l.Specs {
+		name, _ := specName(spec)
+		wanted[name] = cmp.Or(strings.TrimPrefix(spec[len(name):], "@"), "*")
+	}
+	root, err := json.Marshal(map[string]any{"dependencies": wanted})
+	if err != nil {
+		return nil, err
+	}
+	lock, err := r.install(ctx, map[string][]byte{packageFile: root})
 	if err != nil {
 		return nil, err
 	}
@@ -46,17 +58,19 @@ func (r Resolver) Launcher(ctx context.Context, l *Launcher) (*ir.Packages, erro
 // writes, or where.
 var lockOnly = []string{
 	"install", "--package-lock-only", "--ignore-scripts", "--prefer-online",
-	"--package-lock", "--save", "--save-prod", "--save-dev=false", "--save-optional=false", "--save-peer=false",
+	"--package-lock", "--save", "--workspaces=false",
 	"--lockfile-version=3", "--install-strategy=hoisted", "--global=false", "--location=project", "--dry-run=false",
 	"--no-audit", "--no-fund", "--no-update-notifier", "--no-color", "--loglevel=error",
 	// The address is how a dependency on a URL shows. It goes no further than tree.
 	"--omit-lockfile-registry-resolved=false",
+	// To read a git dependency, npm may run its scripts.
+	"--allow-git=none",
 	// Otherwise npm refuses a package for another platform than this machine's.
 	"--force",
 }
 
 // install runs npm in a fresh folder that holds files, and returns the lock that it writes.
-func (r Resolver) install(ctx context.Context, files map[string][]byte, specs []string) (packageLock, error) {
+func (r Resolver) install(ctx context.Context, files map[string][]byte) (packageLock, error) {
 	dir, err := os.MkdirTemp("", "bundlec-npm-")
 	if err != nil {
 		return packageLock{}, err
@@ -73,7 +87,7 @@ func (r Resolver) install(ctx context.Context, files map[string][]byte, specs []
 
 	ctx, cancel := context.WithTimeoutCause(ctx, resolveTimeout, fmt.Errorf("npm did not finish in %s", resolveTimeout))
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "npm", slices.Concat(lockOnly, []string{"--prefix=.", "--"}, specs)...)
+	cmd := exec.CommandContext(ctx, "npm", lockOnly...)
 	cmd.Dir, cmd.WaitDelay = dir, time.Second
 	output, err := cmd.CombinedOutput()
 	switch {
@@ -81,6 +95,8 @@ func (r Resolver) install(ctx context.Context, files map[string][]byte, specs []
 		return packageLock{}, context.Cause(ctx)
 	case errors.Is(err, exec.ErrNotFound):
 		return packageLock{}, errors.New("npm is not installed")
+	case err != nil && strings.Contains(string(output), "EALLOWGIT"):
+		return packageLock{}, unpinnablef("a dependency comes from git, and not from a registry")
 	case err != nil:
 		return packageLock{}, fmt.Errorf("npm failed (%w): %s", err, complaint(string(output)))
 	}

@@ -183,6 +183,17 @@ func TestVendorLeavesWhatNpmWould(t *testing.T) {
 	}
 }
 
+func TestVendorRefusesATreePastTheLimits(t *testing.T) {
+	large := tree.Tree{{Path: "blob", Data: make([]byte, 1<<20)}}
+	fetch := func(context.Context, ir.Package) (tree.Tree, error) { return large, nil }
+	for count, want := range map[int]string{MaxPackages + 1: "limit of 10000", MaxSize>>20 + 1: "limit of 2 GiB"} {
+		err := Vendor(t.Context(), make([]ir.Package, count), fetch, func(tree.Tree) {})
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%d packages: got %v, want %q", count, err, want)
+		}
+	}
+}
+
 func TestEditedLockCannotPlaceFilesElsewhere(t *testing.T) {
 	for _, at := range []string{"../x", "node_modules/../../x", "/node_modules/a", "node_modules/a/lib", "node_modules/.bin", "skills"} {
 		locked := &lockfile.Packages{Tree: map[string]lockfile.Package{at: {Name: "a", Version: "1.0.0", Integrity: "sha512-a"}}}

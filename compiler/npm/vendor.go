@@ -19,6 +19,12 @@ import (
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
+// Limits on one tree, far above real use.
+const (
+	MaxPackages = 10_000
+	MaxSize     = 2 << 30
+)
+
 // parallelFetches hides a registry's latency without holding many packages in memory.
 const parallelFetches = 8
 
@@ -49,17 +55,30 @@ func FromLock(locked *lockfile.Packages) (*ir.Packages, error) {
 // Vendor passes the files of each package to write, under its install path, one
 // package at a time and in no fixed order.
 func Vendor(ctx context.Context, packages []ir.Package, fetch Fetch, write func(tree.Tree)) error {
+	if len(packages) > MaxPackages {
+		return fmt.Errorf("there are %d, past the limit of %d", len(packages), MaxPackages)
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelFetches)
 	var writing sync.Mutex
+	var size int64
 	for _, p := range packages {
 		group.Go(func() error {
+			if err := ctx.Err(); err != nil { // a cached package would not notice
+				return err
+			}
 			files, err := fetch(ctx, p)
 			if err != nil {
 				return err
 			}
 			writing.Lock()
 			defer writing.Unlock()
+			for _, f := range files {
+				size += int64(len(f.Data))
+			}
+			if size > MaxSize {
+				return fmt.Errorf("they unpack to more than the limit of %d GiB", MaxSize>>30)
+			}
 			write(installed(files, p, packages))
 			return nil
 		})

@@ -120,9 +120,6 @@ func TestTreeIsWhatNpmInstalls(t *testing.T) {
 	p.MustRun("build")
 	wantIn(t, p.MustRun("call", "s__report").Stdout, "1.0.0,arg,shared@2.0.0,shared@1.0.0,shared@1.1.0,bundled,peer@1.0.0")
 	wantIn(t, p.Read("dist/manifest.json"), "windows-only/index.js")
-	if _, err := os.Stat(filepath.Join(p.Home, "ran")); err == nil {
-		t.Error("an install script ran")
-	}
 
 	server("1.1.0")
 	wantIn(t, p.MustRun("update").Stdout, "1.1.0")
@@ -132,6 +129,14 @@ func TestTreeIsWhatNpmInstalls(t *testing.T) {
 
 	p.Write("bundles.hcl", strings.Replace(p.Read("bundles.hcl"), "@team/server", "@team/absent", 1))
 	p.MustFail("404", "pin")
+
+	output(t, p.Command("sh", "-c", `mkdir g && cd g && echo '{"name": "g", "version": "1.0.0", "scripts": {"prepare": "touch $HOME/ran"}}' >package.json &&
+		git init -q && git add . && git commit -qm first`))
+	r.Publish(`{"name": "@team/absent", "version": "1.0.0", "dependencies": {"g": "git+file://`+p.Path("g")+`"}}`, nil)
+	wantIn(t, p.Run("pin").Stderr, "not from a registry")
+	if _, err := os.Stat(filepath.Join(p.Home, "ran")); err == nil {
+		t.Error("an install script ran")
+	}
 }
 
 func TestOwnLockfileOfEachVersion(t *testing.T) {

@@ -18,9 +18,7 @@ import (
 type schemaFolder string
 
 func (dir schemaFolder) Load(url string) (any, error) {
-	if strings.Contains(url, "/jsf-") { // the module lacks the schema of signatures, so allow none
-		return map[string]any{"definitions": map[string]any{"signature": false}}, nil
-	}
+	url = strings.Replace(url, "jsf-0.82.schema.", "jsf-0.82.schemax.", 1) // as the module spells it
 	return readJSON(filepath.Join(string(dir), "schema", filepath.Base(url)))
 }
 
