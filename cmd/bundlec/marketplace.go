@@ -80,7 +80,9 @@ func (a *app) openCatalog(ctx context.Context, arg string, format ir.Format) (*m
 	}
 	m.Format.Value = cmp.Or(format, m.Format.Value)
 
-	resolver := source.NewResolver(ctx, source.Options{CacheDir: cacheDir, Config: &config.Config{Policy: project.Policy}})
+	resolver := source.NewResolver(ctx, source.Options{
+		CacheDir: cacheDir, Config: &config.Config{Policy: project.Policy}, Progress: a.progress(),
+	})
 	defer resolver.Close()
 	catalog, diags := resolver.Catalog(m)
 	return catalog, a.report(diags)
