@@ -15,9 +15,6 @@ import (
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
-// ErrMismatch reports fetched content that is not what was pinned.
-var ErrMismatch = errors.New("it does not match its pin")
-
 // Download writes a blob.
 type Download func(io.Writer) error
 

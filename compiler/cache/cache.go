@@ -20,10 +20,13 @@ import (
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
-// Why an entry cannot be read.
+// Why an entry cannot be had.
 var (
-	ErrMissing = errors.New("it is not in the cache")
-	ErrDamaged = errors.New("its copy in the cache is damaged")
+	ErrMissing    = errors.New("it is not in the cache")
+	ErrDamaged    = errors.New("its copy in the cache is damaged")
+	ErrMismatch   = errors.New("it does not match its pin")
+	ErrBadPin     = errors.New("its pin is malformed")
+	ErrUnwritable = errors.New("the cache cannot be written")
 )
 
 const (
@@ -114,8 +117,5 @@ func acquire(ctx context.Context, path string, take func(*flock.Flock, context.C
 	}
 	return lock, nil
 }
-
-// ErrUnwritable reports a cache folder that cannot be written.
-var ErrUnwritable = errors.New("the cache cannot be written")
 
 func unwritable(err error) error { return fmt.Errorf("%w: %w", ErrUnwritable, err) }

@@ -37,7 +37,7 @@ func parseIntegrity(s string) (digest, error) {
 			}
 		}
 	}
-	return digest{}, fmt.Errorf("its integrity %.100q is not a digest", s)
+	return digest{}, fmt.Errorf("%w: %.100q is not a digest", ErrBadPin, s)
 }
 
 // of returns the digest of data by the same algorithm.

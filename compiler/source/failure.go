@@ -43,6 +43,9 @@ func failure(pos diag.Pos, source string, err error) diag.Diagnostic {
 	case errors.Is(err, cache.ErrMismatch):
 		return diag.Errorf(pos, "pin-mismatch", "%q has changed: %s", source, cause).
 			WithFix("if the change is expected, run `bundlec update` for the bundle and review the diff; a catalogue's own pin must be corrected there")
+	case errors.Is(err, cache.ErrBadPin):
+		return diag.Errorf(pos, "bad-pin", "cannot fetch %q: %s", source, cause).
+			WithFix("restore the lock if it was edited, or run `bundlec update` for the bundle")
 	case errors.Is(err, git.ErrNoRef):
 		return diag.Errorf(pos, "unknown-ref", "cannot fetch %q: %s", source, cause).
 			WithFix("check the ref; if a pinned commit was rewritten away, run `bundlec update` for the bundle")

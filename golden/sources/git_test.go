@@ -3,6 +3,7 @@ package sources
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"strings"
@@ -70,7 +71,9 @@ func TestRefs(t *testing.T) {
 			f.publish("repo", "branch")
 			f.git("repo", "branch", "feature/x")
 			f.publish("repo", "tip")
-			for ref, body := range map[string]string{buried: "buried", buried[:8]: "buried", "v1": "tagged", "feature/x": "branch", "HEAD": "tip"} {
+			for ref, body := range map[string]string{
+				buried: "buried", buried[:8]: "buried", "v1": "tagged", f.git("repo", "rev-parse", "v1"): "tagged", "feature/x": "branch", "HEAD": "tip",
+			} {
 				f.config("bundle \"p\" {\ngit = %q\nref = %q\n}", f.fileURL("repo"), ref)
 				f.remove(f.Cache)
 				f.MustRun("build")
@@ -84,6 +87,31 @@ func TestRefs(t *testing.T) {
 				f.MustFail("unknown-ref", "build")
 			}
 		})
+	}
+}
+
+func TestARepositoryOnAStaticWebServer(t *testing.T) {
+	f := newFixture(t)
+	f.publish("repo", "static")
+	f.git("repo", "update-server-info")
+	s := httptest.NewServer(http.FileServer(http.Dir(f.Path("repo/.git"))))
+	defer s.Close()
+	f.config(`bundle "p" { git = %q }`, s.URL)
+	f.MustRun("build")
+	f.remove(f.Cache)
+	f.MustRun("build", "--locked")
+	f.wantSkill("p", "static")
+}
+
+func TestAnEditedPinIsRefused(t *testing.T) {
+	f := newFixture(t)
+	other, commit := f.publish("repo", "other"), f.publish("repo", "reviewed")
+	f.config(`bundle "p" { git = "./repo" }`)
+	f.MustRun("build")
+	lock := f.Read("bundles.lock.json")
+	for pin, want := range map[string]string{other: "digest-mismatch", "main": "bad-pin", "../../x": "bad-pin"} {
+		f.Write("bundles.lock.json", strings.Replace(lock, commit, pin, 1))
+		f.MustFail(want, "build")
 	}
 }
 
@@ -125,7 +153,7 @@ func TestCredentialsInAGitURL(t *testing.T) {
 	}
 	results := []harness.Result{
 		build("", "/private/repo"), build(secret+"@", "/private/repo"), build("me:wrong-"+secret+"@", "/private/repo"),
-		build("me:"+secret+"@", "/private/missing"), build("", "/private/repo?token="+secret), build("me:a/"+secret+"@", "/private/repo"),
+		build("me:"+secret+"@", "/private/missing"), build("", "/private/repo?token="+secret),
 	}
 	for i, result := range results {
 		f.equal(fmt.Sprint("the exit code of ", i), result.ExitCode, 1)

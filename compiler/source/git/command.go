@@ -25,7 +25,7 @@ var repositoryVariables = []string{
 }
 
 var fixedVariables = []string{
-	"GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS_REQUIRE=never",
+	"GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS=", "SSH_ASKPASS_REQUIRE=never",
 	"LANGUAGE=en", // we recognize a few messages
 }
 

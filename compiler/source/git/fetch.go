@@ -43,7 +43,7 @@ func (s Store) Resolve(ctx context.Context, remote Remote, ref string) (commit s
 // Open returns a commit, fetching it if the cache has no sound copy.
 func (s Store) Open(ctx context.Context, remote Remote, commit string) (*Snapshot, error) {
 	if !IsCommit(commit) {
-		return nil, fmt.Errorf("its pin %.100q is not a full commit id", commit)
+		return nil, fmt.Errorf("%w: %.100q is not a full commit id", cache.ErrBadPin, commit)
 	}
 	path := s.path(remote, commit)
 	snapshot, err := openSnapshot(path, commit)
@@ -54,14 +54,9 @@ func (s Store) Open(ctx context.Context, remote Remote, commit string) (*Snapsho
 		if snapshot, err = openSnapshot(path, commit); err == nil {
 			return nil
 		}
-		got, err := s.fetch(ctx, repo, commit)
-		if err != nil {
-			return err
+		if _, err = s.fetch(ctx, repo, commit); err == nil {
+			snapshot, err = openSnapshot(path, commit)
 		}
-		if got != commit {
-			return cache.Mismatch(got, commit)
-		}
-		snapshot, err = openSnapshot(path, commit)
 		return err
 	})
 	return snapshot, err
@@ -97,6 +92,9 @@ func (s Store) fetch(ctx context.Context, repo repository, ref string) (string, 
 	}
 	if err != nil {
 		return "", err
+	}
+	if IsCommit(ref) {
+		commit = ref // which may be an annotated tag's id, as catalogues sometimes pin
 	}
 	file := repo.gitDir + ".snapshot"
 	if err := repo.export(ctx, commit, file); err != nil {

@@ -62,7 +62,7 @@ func openSnapshot(path, commit string) (*Snapshot, error) {
 	return s, nil
 }
 
-func (s *Snapshot) load(commit string) error {
+func (s *Snapshot) load(commit string) (err error) {
 	h := sha1.New()
 	if len(commit) == hex.EncodedLen(sha256.Size) {
 		h = sha256.New()
@@ -70,12 +70,18 @@ func (s *Snapshot) load(commit string) error {
 	if s.index(h) != nil {
 		return cache.ErrDamaged
 	}
-	data, err := s.read(binaryID(commit), "commit")
-	if err != nil {
-		return err
+	// The first line of a tag names its commit, and that of a commit its tree.
+	id := binaryID(commit)
+	for s.objects[id].kind == "tag" || s.objects[id].kind == "commit" {
+		data, err := s.read(id, s.objects[id].kind)
+		if err != nil {
+			return err
+		}
+		line, _, _ := bytes.Cut(data, []byte("\n"))
+		_, next, _ := strings.Cut(string(line), " ")
+		id = binaryID(next)
 	}
-	line, _, _ := bytes.Cut(data, []byte("\n"))
-	s.Children, err = s.folder(binaryID(strings.TrimPrefix(string(line), "tree ")), 0)
+	s.Children, err = s.folder(id, 0)
 	return err
 }
 

@@ -1,0 +1,5 @@
+bundle "self" {
+  path          = "."
+  include_files = [".env.test"]
+  exclude_files = ["notes"]
+}
