@@ -31,7 +31,7 @@ type Remote struct {
 	// Header and Authorize apply to requests to the origin of URL alone, wherever
 	// a redirect or an endpoint event may lead.
 	Header    http.Header
-	Authorize func(http.RoundTripper) http.RoundTripper // may be nil
+	Authorize func(http.RoundTripper) http.RoundTripper
 	// Redact takes secrets out of what the server says when it refuses.
 	Redact func(string) string
 }
@@ -46,9 +46,7 @@ type link struct {
 func newLink(remote Remote) *link {
 	l := &link{Remote: remote, plain: http.DefaultTransport.(*http.Transport).Clone()}
 	l.plain.MaxIdleConnsPerHost = l.plain.MaxIdleConns
-	if l.authorized = l.plain; remote.Authorize != nil {
-		l.authorized = remote.Authorize(l.plain)
-	}
+	l.authorized = remote.Authorize(l.plain)
 	return l
 }
 
@@ -82,8 +80,8 @@ func (l *link) do(ctx context.Context, method string, u *url.URL, header http.He
 	}
 	req.Header = header
 	resp, err := (&http.Client{Transport: l, CheckRedirect: checkRedirect}).Do(req)
-	if err != nil {
-		return nil, err
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return nil, fmt.Errorf("%s %s: %w", method, text.RedactURL(failure.URL), failure.Err)
 	}
 	if resp.StatusCode/100 != 2 {
 		defer resp.Body.Close()

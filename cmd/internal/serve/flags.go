@@ -1,0 +1,130 @@
+// Package serve is what the commands that run the gateway share: its flags, and
+// its life as a process.
+package serve
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/bundlec/bundlec/cmd/internal/cli"
+	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/tree"
+	"github.com/bundlec/bundlec/runtime/gateway"
+)
+
+// DefaultDir is the artifact that is served unless another is named.
+const DefaultDir = "dist"
+
+// TokenVariable holds the bearer token of --http. No flag does, since any user
+// can read a command line.
+const TokenVariable = "BUNDLEC_TOKEN"
+
+// About is the help text of both commands that serve.
+const About = `Serves an artifact (default ./dist) to an MCP client on stdin and stdout, or with
+--http to many clients at /mcp. Servers start on first use. A new build in the
+same folder, or SIGHUP, is verified and loaded without dropping a call.
+
+Any address but loopback needs a bearer token in ` + TokenVariable + `.`
+
+// Flags is a command line that runs the gateway.
+type Flags struct {
+	agent  string
+	digest tree.Sum
+
+	http           string
+	hosts          []string
+	expand         bool
+	idle           time.Duration
+	maxProcesses   int
+	sessionTimeout time.Duration
+	drainTimeout   time.Duration
+	logLevel       string
+}
+
+// AddSelection adds the flags that say what may be served.
+func (f *Flags) AddSelection(set *pflag.FlagSet) {
+	// An empty value is a variable that was not set, and must not turn a guard off.
+	set.Func("agent", "apply the tool rules of the agent `NAME`", func(arg string) error {
+		if f.agent = arg; arg == "" {
+			return errors.New("the name is empty")
+		}
+		return nil
+	})
+	set.Func("expect-digest", "refuse any build but the one with this `DIGEST`", func(arg string) error {
+		if err := f.digest.UnmarshalText([]byte(arg)); err != nil || !f.digest.IsZero() {
+			return err
+		}
+		return errors.New("no build has this digest")
+	})
+}
+
+// AddAll adds every flag of serving.
+func (f *Flags) AddAll(set *pflag.FlagSet) {
+	f.AddSelection(set)
+	set.StringVar(&f.http, "http", "", "serve streamable HTTP at `ADDR`; a port alone is on loopback")
+	set.StringSliceVar(&f.hosts, "allow-host", nil, "also accept this `NAME` or glob in Host and Origin headers")
+	set.DurationVar(&f.idle, "idle-timeout", 10*time.Minute, "stop a server that is unused for this long; 0 never does")
+	set.IntVar(&f.maxProcesses, "max-processes", 8, "processes of one server for clients that cannot share one")
+	set.DurationVar(&f.sessionTimeout, "session-timeout", 30*time.Minute, "forget an HTTP client that is silent for this long")
+	set.DurationVar(&f.drainTimeout, "drain-timeout", time.Minute, "how long HTTP calls in flight may delay an exit")
+	set.StringVar(&f.logLevel, "log-level", "", "`LEVEL` info, warn or error (default info with --http, otherwise warn)")
+	set.BoolVar(&f.expand, "expand", false, "expand ${env.NAME}, ${env.NAME:-default} and ~/ in DIR, for hosts that do not")
+}
+
+// check finds the mistakes that the parser cannot, and returns the log level.
+func (f *Flags) check() (level slog.Level, err error) {
+	switch {
+	case f.maxProcesses < 1:
+		return 0, cli.Usagef("--max-processes must be at least 1")
+	case f.sessionTimeout <= 0 || f.idle < 0 || f.drainTimeout < 0:
+		return 0, cli.Usagef("a timeout cannot be negative, nor --session-timeout zero")
+	case f.logLevel == "" && f.http == "":
+		return slog.LevelWarn, nil
+	case level.UnmarshalText([]byte(cmp.Or(f.logLevel, "info"))) != nil:
+		return 0, cli.Usagef("--log-level must be info, warn or error")
+	}
+	return level, nil
+}
+
+// options returns the gateway's options for the artifact in dir, which may be empty.
+func (f *Flags) options(dir string, log *slog.Logger) (gateway.Options, error) {
+	workspace, err := os.Getwd()
+	if err == nil && f.expand {
+		dir, err = expand(dir)
+	}
+	state, _ := cli.StateDir() // whatever turns out to need it says how to set it
+	return gateway.Options{
+		Dir: cmp.Or(dir, DefaultDir), Agent: f.agent, Digest: f.digest,
+		State: state, Workspace: workspace, Environ: os.Environ(),
+		Idle: f.idle, MaxProcesses: f.maxProcesses, Version: cli.Version(), Log: log,
+	}, err
+}
+
+func expand(dir string) (string, error) {
+	t, err := template.Parse(dir)
+	if err != nil {
+		return "", cli.Usagef("cannot expand %q: %v", dir, err)
+	}
+	home, homeErr := os.UserHomeDir()
+	expanded, missing := t.Expand(func(part template.Part) (string, bool) {
+		if part.Kind == template.Env {
+			return os.LookupEnv(part.Value)
+		}
+		return home, part.Kind == template.Home && homeErr == nil
+	})
+	if len(missing) > 0 {
+		return "", fmt.Errorf("cannot expand %q: %s has no value here", dir, template.Template(missing[:1]))
+	}
+	if rest, ok := strings.CutPrefix(expanded, "~/"); ok {
+		return filepath.Join(home, rest), homeErr
+	}
+	return expanded, nil
+}

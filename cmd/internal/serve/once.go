@@ -1,0 +1,44 @@
+package serve
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/bundlec/bundlec/runtime/gateway"
+	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+)
+
+// Once runs a gateway for one request, from a client that can answer no
+// questions. It also returns the problems that the gateway met on the way.
+func (f *Flags) Once(ctx context.Context, dir, method string, params jsonrpc.Object) (result jsonrpc.Object, problems []error, err error) {
+	options, err := f.options(dir, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return nil, nil, err
+	}
+	options.Patient = true
+	g, err := gateway.Open(options)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer g.Close()
+
+	response := make(responseSink, 1)
+	g.Server.NewSession(response).Receive(&jsonrpc.Message{ID: jsonrpc.Raw("1"), Method: method, Params: params}, response, func() {})
+	select {
+	case m := <-response:
+		result, err = m.Outcome()
+		return result, g.Problems(), err
+	case <-ctx.Done():
+		return nil, nil, context.Cause(ctx)
+	}
+}
+
+// responseSink takes the response and passes over the rest.
+type responseSink chan *jsonrpc.Message
+
+func (s responseSink) Send(m *jsonrpc.Message) bool {
+	if m.Method == "" {
+		s <- m
+	}
+	return m.Method == ""
+}

@@ -1,0 +1,151 @@
+package gateway
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/names"
+	"github.com/bundlec/bundlec/runtime/artifact"
+	"github.com/bundlec/bundlec/runtime/gateway/catalog"
+	"github.com/bundlec/bundlec/runtime/gateway/upstream"
+	"github.com/bundlec/bundlec/runtime/mcp"
+	"github.com/bundlec/bundlec/runtime/supervise"
+)
+
+// build is one artifact in service. A request uses one build from start to end.
+type build struct {
+	artifact *artifact.Artifact
+	launcher *supervise.Launcher
+	access   names.Access
+	// servers has one for each of the manifest's MCP servers, nil where the rules
+	// leave nothing of it.
+	servers []*upstream.Server
+	own     *builtins
+	users   sync.WaitGroup
+	// retired is closed when neither this build nor an earlier one has users;
+	// earlier is that of the build before.
+	retired, earlier chan struct{}
+
+	mu    sync.Mutex
+	views [mcp.NumKinds]view
+}
+
+// view is the catalog of one kind, and the offers that it was made from.
+type view struct {
+	offers             []*upstream.Offer
+	catalog, published *catalog.Catalog
+}
+
+// open opens the artifact, if it is one that may be served.
+func (g *Gateway) open() (*artifact.Artifact, error) {
+	a, err := artifact.Open(g.options.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if _, known := a.Agents[g.options.Agent]; !known && g.options.Agent != "" {
+		err = fmt.Errorf("the artifact has no agent %q; %s", g.options.Agent, diag.Suggest(g.options.Agent, slices.Collect(maps.Keys(a.Agents))))
+	}
+	if !g.options.Digest.IsZero() {
+		err = errors.Join(a.Expect(g.options.Digest), err)
+	}
+	if err != nil {
+		a.Close()
+		return nil, err
+	}
+	return a, nil
+}
+
+// newBuild takes over from the previous build, if any, the servers that are the same.
+func (g *Gateway) newBuild(a *artifact.Artifact, previous *build) *build {
+	b := &build{
+		artifact: a,
+		launcher: &supervise.Launcher{Artifact: a, State: g.options.State, Workspace: g.options.Workspace, Environ: g.options.Environ},
+		access:   names.Access{a.Tools},
+		servers:  make([]*upstream.Server, len(a.MCPServers)),
+		retired:  make(chan struct{}),
+	}
+	if g.options.Agent != "" {
+		b.access = append(b.access, a.Agents[g.options.Agent])
+	}
+	running := make(map[string]*upstream.Server)
+	if previous != nil {
+		b.earlier = previous.retired
+		for _, s := range previous.serving() {
+			running[previous.identity(s.Spec, &s.Spec.Server)] = s
+		}
+	}
+	for n := range a.MCPServers {
+		spec := &a.MCPServers[n]
+		if !b.access.PermitsSome(spec.Prefix) {
+			continue
+		}
+		if previous != nil {
+			b.servers[n] = running[b.identity(spec, &spec.Server)]
+		}
+		if b.servers[n] == nil {
+			b.servers[n] = g.newServer(b.launcher, n)
+		}
+		b.servers[n].Adopt(b.launcher)
+	}
+	b.own = newBuiltins(b.launcher, b.access, g.options.Idle)
+	return b
+}
+
+// serving yields the servers that the rules leave, with their places in the manifest.
+func (b *build) serving() iter.Seq2[int, *upstream.Server] {
+	return func(yield func(int, *upstream.Server) bool) {
+		for n, s := range b.servers {
+			if s != nil && !yield(n, s) {
+				return
+			}
+		}
+	}
+}
+
+// close stops what the build has started, but for the servers that are kept.
+func (b *build) close(kept []*upstream.Server) {
+	var closing sync.WaitGroup
+	for _, s := range b.serving() {
+		if !slices.Contains(kept, s) {
+			closing.Go(s.Close)
+		}
+	}
+	closing.Go(b.own.close)
+	closing.Wait()
+	b.artifact.Close()
+}
+
+// catalog returns the catalog of what the servers are known to offer now.
+func (b *build) catalog(kind mcp.Kind) *catalog.Catalog {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	v := &b.views[kind]
+	if v.catalog == nil {
+		v.offers = make([]*upstream.Offer, len(b.servers))
+	}
+	for n, s := range b.serving() {
+		if offer := s.Offer(kind); offer != v.offers[n] {
+			v.offers[n], v.catalog = offer, nil
+		}
+	}
+	if v.catalog == nil {
+		v.catalog = catalog.New(kind, catalog.Input{
+			Manifest: b.artifact.Manifest, Access: b.access, Offers: v.offers, Own: b.own.items(kind), Published: v.published,
+		})
+	}
+	return v.catalog
+}
+
+// publish returns the catalog to show to a client.
+func (b *build) publish(kind mcp.Kind) *catalog.Catalog {
+	c := b.catalog(kind)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.views[kind].published = c
+	return c
+}

@@ -1,0 +1,109 @@
+// Package catalog merges what the servers offer into the lists that clients see,
+// and into the tables by which their requests are routed. It starts nothing.
+package catalog
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/names"
+	"github.com/bundlec/bundlec/runtime/gateway/upstream"
+	"github.com/bundlec/bundlec/runtime/mcp"
+	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+)
+
+// Builtin is the Server of an entry that the gateway serves itself.
+const Builtin = -1
+
+// Input is what a catalog is made from.
+type Input struct {
+	Manifest *manifest.Manifest
+	Access   names.Access
+	// Offers has one for each of the manifest's MCP servers, nil where it is unknown.
+	Offers []*upstream.Offer
+	// Own is the gateway's own items, already checked against Access.
+	Own []upstream.Item
+	// Published is the catalog that clients last saw, if any. Its names stay with their owners.
+	Published *Catalog
+}
+
+// Entry is one item under the name or URI by which clients know it.
+type Entry struct {
+	upstream.Item
+	Server int // an index of the manifest's MCP servers, or Builtin
+	Denied bool
+	// Provisional says that a server whose offer is unknown could have a claim to the name.
+	Provisional bool
+}
+
+// Catalog is all the items of one kind. It is never changed.
+type Catalog struct {
+	kind    mcp.Kind
+	entries map[string]*Entry
+	lists   [2]func() jsonrpc.Raw // for legacy and for modern clients
+}
+
+// New returns the catalog of one kind.
+func New(kind mcp.Kind, in Input) *Catalog {
+	c := &Catalog{kind: kind, entries: make(map[string]*Entry)}
+	for _, item := range in.Own {
+		c.add(in.Manifest, &Entry{Item: item, Server: Builtin})
+	}
+	if kind.Named() {
+		c.addNamed(in)
+	} else {
+		c.addResources(in)
+	}
+	for era := range c.lists {
+		c.lists[era] = sync.OnceValue(func() jsonrpc.Raw { return c.encode(era == 1) })
+	}
+	return c
+}
+
+func (c *Catalog) add(m *manifest.Manifest, e *Entry) {
+	name := e.Exposed
+	if c.kind == mcp.Tools {
+		name = names.Fit(name, m.FitNamesTo)
+	}
+	if c.entries[name] == nil {
+		c.entries[name] = e
+	}
+}
+
+// Lookup returns the entry with a name or URI, even if it is not listed, or nil.
+func (c *Catalog) Lookup(name string) *Entry { return c.entries[name] }
+
+// Names returns the names or URIs that are listed, sorted.
+func (c *Catalog) Names() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.entries)), func(name string) bool {
+		return c.entries[name].Denied || c.entries[name].Withheld != nil
+	})
+}
+
+// List returns the definitions that are listed, as a JSON array in the order of Names.
+func (c *Catalog) List(modern bool) jsonrpc.Raw {
+	if modern {
+		return c.lists[1]()
+	}
+	return c.lists[0]()
+}
+
+func (c *Catalog) encode(modern bool) jsonrpc.Raw {
+	var definitions []jsonrpc.Raw
+	for _, name := range c.Names() {
+		definition := c.entries[name].Definition.WithText(c.kind.Identity(), name)
+		// Only the modern era lets a result be other than an object, and legacy
+		// clients refuse a whole list for one such schema.
+		if schema := definition.Child("outputSchema"); !modern && schema != nil && schema.Text("type") != "object" {
+			definition = definition.With("outputSchema", nil)
+		}
+		definitions = append(definitions, definition.Raw())
+	}
+	var list bytes.Buffer
+	_ = json.Compact(&list, jsonrpc.Array(definitions...)) // pins are indented; all of it is valid
+	return list.Bytes()
+}

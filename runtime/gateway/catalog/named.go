@@ -1,0 +1,131 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/names"
+	"github.com/bundlec/bundlec/runtime/mcp"
+)
+
+// maxShift is how many numbered suffixes away a provisional name is taken to be able to move.
+const maxShift = 8
+
+// addNamed adds tools or prompts. Pinned ones have their names; the rest are
+// named as the compiler would, had it seen the same offers.
+func (c *Catalog) addNamed(in Input) {
+	m := in.Manifest
+	permits := func(name string) bool { return c.kind != mcp.Tools || in.Access.Permits(names.GroupMCP, name) }
+	var unnamed []*Entry
+	var fresh []names.Tool
+	for n, offer := range in.Offers {
+		if offer == nil {
+			continue
+		}
+		for _, item := range offer.Items {
+			e := &Entry{Item: item, Server: n}
+			if spec := &m.MCPServers[n]; item.Exposed == "" {
+				unnamed = append(unnamed, e)
+				fresh = append(fresh, names.Tool{Bundle: spec.Bundle, Key: spec.Key, Prefix: spec.Prefix, Name: item.Name})
+			} else {
+				e.Denied = !permits(e.Exposed)
+				c.add(m, e)
+			}
+		}
+	}
+	if len(unnamed) == 0 {
+		return
+	}
+
+	// A name that a client has seen stays put, but the rules were written for the
+	// names of a fresh start with every server up. A tool must pass under each
+	// name that it could have then, or a late or absent server would open a way
+	// round them.
+	reserved := reservedNames(m, c.kind)
+	freshNames := names.Tools(fresh, m.MaxNameLength, reserved...)
+	kept := names.Tools(in.Published.hold(unnamed, fresh), m.MaxNameLength, reserved...)
+	restricted := slices.ContainsFunc(in.Access, func(r names.Rules) bool { return len(r.Allow)+len(r.Deny) > 0 })
+	for n, e := range unnamed {
+		e.Exposed = kept[n]
+		e.Denied = !permits(kept[n]) || !permits(freshNames[n])
+		e.Provisional = hasUnknownRival(in, e.Server, freshNames[n])
+		if e.Provisional && restricted && !e.Denied {
+			e.Denied = slices.ContainsFunc(shifted(fresh[n], m.MaxNameLength), func(name string) bool { return !permits(name) })
+		}
+		c.add(m, e)
+	}
+}
+
+// hold returns tools with the names that they have in c, which may be nil.
+func (c *Catalog) hold(entries []*Entry, tools []names.Tool) []names.Tool {
+	if c == nil {
+		return tools
+	}
+	type owner struct {
+		server int
+		name   string
+	}
+	held := make(map[owner]string, len(c.entries))
+	for _, e := range c.entries {
+		held[owner{e.Server, e.Name}] = e.Exposed
+	}
+	tools = slices.Clone(tools)
+	for n, e := range entries {
+		tools[n].Held = held[owner{e.Server, e.Name}]
+	}
+	return tools
+}
+
+// reservedNames returns the names that the compiler gave out, listed or not.
+func reservedNames(m *manifest.Manifest, kind mcp.Kind) (reserved []string) {
+	for _, s := range m.MCPServers {
+		if s.Pins == nil {
+			continue
+		}
+		for _, pin := range map[mcp.Kind][]manifest.Pin{mcp.Tools: s.Pins.Tools, mcp.Prompts: s.Pins.Prompts}[kind] {
+			reserved = append(reserved, pin.Exposed)
+		}
+	}
+	if kind == mcp.Tools {
+		reserved = append(reserved, names.LoadSkill)
+		for _, s := range m.LSPServers {
+			for _, name := range s.Tools {
+				reserved = append(reserved, name)
+			}
+		}
+	}
+	return reserved
+}
+
+// hasUnknownRival reports whether a server that is named before this one could
+// turn out to want the name.
+func hasUnknownRival(in Input, server int, name string) bool {
+	own := &in.Manifest.MCPServers[server]
+	for n, offer := range in.Offers {
+		rival := &in.Manifest.MCPServers[n]
+		if offer == nil && rival.Pins == nil && startsWith(name, names.Qualify(rival.Prefix, "")) &&
+			cmp.Or(cmp.Compare(rival.Bundle, own.Bundle), cmp.Compare(rival.Key, own.Key)) < 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// shifted returns the names that a tool gets when others want the same one.
+func shifted(tool names.Tool, maxLength int) []string {
+	return names.Tools(slices.Repeat([]names.Tool{tool}, 1+maxShift), maxLength)[1:]
+}
+
+// CouldName reports whether a name that a client gives could be that of an item
+// of the server. It only narrows down which servers to ask.
+func CouldName(m *manifest.Manifest, spec *manifest.MCPServer, name string) bool {
+	start := names.Qualify(spec.Prefix, "")
+	fitted, _, _ := strings.Cut(names.Fit(start, m.FitNamesTo), names.Separator)
+	return startsWith(name, start) || m.FitNamesTo != 0 && startsWith(name, fitted)
+}
+
+func startsWith(name, start string) bool {
+	return len(name) >= len(start) && strings.EqualFold(name[:len(start)], start)
+}

@@ -1,0 +1,223 @@
+// Package gateway offers everything in an artifact as one MCP server. It decides
+// nothing that the compiler could have: it looks up who serves a request, checks
+// that it may, and passes it on.
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/ir/tree"
+	"github.com/bundlec/bundlec/runtime/artifact"
+	"github.com/bundlec/bundlec/runtime/gateway/upstream"
+	"github.com/bundlec/bundlec/runtime/mcp"
+	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+	"github.com/bundlec/bundlec/runtime/mcp/server"
+	"github.com/bundlec/bundlec/runtime/supervise"
+)
+
+// Options say what to serve and how.
+type Options struct {
+	Dir string // the artifact
+	// Agent, unless empty, names the agent whose rules narrow the project's.
+	Agent string
+	// Digest, unless zero, is the only build that may be served.
+	Digest tree.Sum
+
+	State     string // the state folder
+	Workspace string // an absolute path
+	Environ   []string
+
+	// Idle is how long an unused server keeps running. Zero means for ever.
+	Idle time.Duration
+	// MaxProcesses is how many processes one server may have for clients that cannot share one.
+	MaxProcesses int
+	// Patient makes a list wait for every server, for a client that lists only once.
+	Patient bool
+
+	Version string // of this program
+	Log     *slog.Logger
+}
+
+// Gateway serves one artifact, and the builds that replace it.
+type Gateway struct {
+	// Server is what clients connect to.
+	Server *server.Server
+
+	options Options
+	ctx     context.Context
+	cancel  context.CancelFunc
+	// listed says that some client has had a list, and so must hear of latecomers.
+	listed [mcp.NumKinds]atomic.Bool
+
+	reloading sync.Mutex
+	retiring  sync.WaitGroup
+
+	mu      sync.RWMutex
+	current *build
+}
+
+// Open reads an artifact's manifest. Every other file is verified when it is used.
+func Open(options Options) (*Gateway, error) {
+	g := &Gateway{options: options}
+	a, err := g.open()
+	if err != nil {
+		return nil, err
+	}
+	g.ctx, g.cancel = context.WithCancel(context.Background())
+	g.Server = server.New(handler{g}, options.Version)
+	g.current = g.newBuild(a, nil)
+	return g, nil
+}
+
+// Close cuts short every request, and returns when nothing that it started is running.
+func (g *Gateway) Close() {
+	g.Server.Close()
+	g.cancel()
+	g.reloading.Lock()
+	defer g.reloading.Unlock()
+	g.current.close(nil)
+	g.retiring.Wait()
+}
+
+// Digest identifies the build that is being served.
+func (g *Gateway) Digest() tree.Sum { return g.build().artifact.Digest }
+
+// Problems says which servers could not be listed, and which tools are withheld.
+func (g *Gateway) Problems() (problems []error) {
+	for _, s := range g.build().serving() {
+		if err := s.Failure(); err != nil {
+			problems = append(problems, err)
+		} else if offer := s.Offer(mcp.Tools); offer != nil {
+			for _, item := range offer.Items {
+				if item.Withheld != nil {
+					problems = append(problems, fmt.Errorf("%s: %w", s, item.Withheld))
+				}
+			}
+		}
+	}
+	return problems
+}
+
+func (g *Gateway) build() *build {
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	return g.current
+}
+
+// use returns the current build, which stays open until its users are done.
+func (g *Gateway) use() *build {
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	g.current.users.Add(1)
+	return g.current
+}
+
+func (g *Gateway) newServer(launcher *supervise.Launcher, n int) *upstream.Server {
+	return upstream.New(&launcher.Artifact.MCPServers[n], launcher, upstream.Options{
+		Version: g.options.Version, Idle: g.options.Idle, MaxProcesses: g.options.MaxProcesses, Log: g.options.Log,
+		Changed: func(kind mcp.Kind, first bool) {
+			if !first || g.listed[kind].Load() {
+				g.Server.Announce(kind)
+			}
+		},
+	})
+}
+
+// handler is the gateway as its server sees it.
+type handler struct{ *Gateway }
+
+func (h handler) Serve(ctx context.Context, req *mcp.Request) (jsonrpc.Object, error) {
+	began := time.Now()
+	result, err := h.serve(ctx, req)
+	// The files went before we saw the new build, so nothing was sent to any server.
+	if errors.Is(err, artifact.ErrReplaced) && h.reload(false) == nil {
+		result, err = h.serve(ctx, req)
+	}
+	if subject := mcp.Subject(req.Method); subject != "" && h.options.Log.Enabled(ctx, slog.LevelInfo) {
+		h.logCall(ctx, req.Method, req.Params.Text(subject), time.Since(began), result, err)
+	}
+	return result, err
+}
+
+func (h handler) serve(ctx context.Context, req *mcp.Request) (jsonrpc.Object, error) {
+	b := h.use()
+	defer b.users.Done()
+	if kind, lists := mcp.ListedBy(req.Method); lists {
+		return h.list(ctx, b, req, kind)
+	}
+	switch req.Method {
+	case mcp.CallTool:
+		return b.callNamed(ctx, req, mcp.Tools)
+	case mcp.GetPrompt:
+		return b.callNamed(ctx, req, mcp.Prompts)
+	case mcp.ReadResource:
+		return b.read(ctx, req)
+	case mcp.Complete:
+		return b.complete(ctx, req)
+	}
+	return nil, jsonrpc.Errorf(jsonrpc.CodeMethodNotFound, "the gateway has no method %q", req.Method)
+}
+
+// logCall leaves out arguments, results and a server's own errors, any of which
+// may hold what a user typed.
+func (h handler) logCall(ctx context.Context, method, name string, took time.Duration, result jsonrpc.Object, err error) {
+	const maxName = 200
+	name = text.RedactURL(name)
+	attrs := []any{"method", method, "name", name[:min(len(name), maxName)], "duration_ms", float64(took.Microseconds()) / 1000}
+	switch refusal, refused := errors.AsType[*jsonrpc.Error](err); {
+	case ctx.Err() != nil:
+		attrs = append(attrs, "outcome", "cancelled")
+	case refused:
+		attrs = append(attrs, "outcome", "refused", "code", refusal.Code)
+	case err != nil:
+		attrs = append(attrs, "outcome", "failed", "error", err)
+	case result.Is("isError"):
+		attrs = append(attrs, "outcome", "tool_error")
+	default:
+		attrs = append(attrs, "outcome", "ok")
+	}
+	h.options.Log.Info("call", attrs...)
+}
+
+// Instructions heads each server's with the prefix of its tools, as they name
+// the tools without it.
+func (h handler) Instructions() string {
+	var parts []string
+	for _, s := range h.build().serving() {
+		switch instructions := s.Instructions(); {
+		case instructions == "":
+		case s.Spec.Prefix == "":
+			parts = append(parts, instructions)
+		default:
+			parts = append(parts, fmt.Sprintf("# For the tools named %s__*\n\n%s", s.Spec.Prefix, instructions))
+		}
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+func (h handler) ToolSchema(tool string) jsonrpc.Object {
+	if e := h.build().catalog(mcp.Tools).Lookup(tool); e != nil {
+		return e.Definition.Child("inputSchema")
+	}
+	return nil
+}
+
+func (h handler) RootsChanged(client mcp.Peer) {
+	for _, s := range h.build().serving() {
+		s.RootsChanged(client)
+	}
+}
+
+func (h handler) Leave(client mcp.Peer) {
+	for _, s := range h.build().serving() {
+		s.Leave(client)
+	}
+}

@@ -1,0 +1,101 @@
+package gateway
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/bundlec/bundlec/runtime/gateway/upstream"
+	"github.com/bundlec/bundlec/runtime/mcp"
+	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+)
+
+// Some clients list only once, so a list waits for unpinned servers, but not for
+// long. Those that come later are announced.
+const (
+	// startGrace is how long it waits after the latest server came up.
+	startGrace = 2 * time.Second
+	// emptyGrace is how long it waits while no server has anything to show.
+	emptyGrace = 10 * time.Second
+	// refreshGrace is how long it waits for a server whose earlier list can stand in.
+	refreshGrace = 500 * time.Millisecond
+)
+
+// list answers with one page, which holds everything.
+func (h handler) list(ctx context.Context, b *build, req *mcp.Request, kind mcp.Kind) (jsonrpc.Object, error) {
+	if req.Params.Text("cursor") != "" {
+		return nil, jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "this cursor is not the gateway's, whose lists have one page")
+	}
+	discoveries := b.discover(req.Caller, func(*upstream.Server) bool { return true }, kind)
+	err := await(ctx, discoveries, func(waited time.Duration) bool {
+		hopeful := slices.ContainsFunc(discoveries, func(d *upstream.Discovery) bool { return !d.Retry && !d.Refresh })
+		return !h.options.Patient && (!hopeful || waited >= emptyGrace || b.hasOffer(kind))
+	})
+	if err != nil {
+		return nil, err
+	}
+	h.listed[kind].Store(true)
+	return jsonrpc.Object{}.With(kind.Field(), b.publish(kind).List(req.Modern)), nil
+}
+
+func (b *build) hasOffer(kind mcp.Kind) bool {
+	for _, s := range b.serving() {
+		if s.Offer(kind) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// discover asks the chosen servers, all at once, what they offer.
+func (b *build) discover(caller mcp.Caller, chosen func(*upstream.Server) bool, kinds ...mcp.Kind) (discoveries []*upstream.Discovery) {
+	for _, s := range b.serving() {
+		if !chosen(s) {
+			continue
+		}
+		for _, kind := range kinds {
+			if d := s.Discover(caller, kind); d != nil {
+				discoveries = append(discoveries, d)
+			}
+		}
+	}
+	return discoveries
+}
+
+// await returns when the discoveries are done, or when those that are left have
+// had their grace and enough says that the request can do without them. It is
+// given the age of the oldest.
+func await(ctx context.Context, discoveries []*upstream.Discovery, enough func(waited time.Duration) bool) error {
+	const recheck = 50 * time.Millisecond
+	pending := slices.Clone(discoveries)
+	var arrival time.Time // of the latest server to come up
+	for {
+		var waited time.Duration
+		graceLeft := false
+		pending = slices.DeleteFunc(pending, func(d *upstream.Discovery) bool {
+			select {
+			case <-d.Done:
+				if !d.Refresh && !d.Retry {
+					arrival = time.Now()
+				}
+				return true
+			default:
+				return false
+			}
+		})
+		for _, d := range pending {
+			age := time.Since(d.Began)
+			waited = max(waited, age)
+			graceLeft = graceLeft || d.Refresh && age < refreshGrace || !d.Refresh && !d.Retry && min(age, time.Since(arrival)) < startGrace
+		}
+		if len(pending) == 0 || !graceLeft && enough(waited) {
+			return nil
+		}
+		select {
+		case <-pending[0].Done:
+		case <-time.After(recheck):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}

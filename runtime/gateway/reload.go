@@ -1,0 +1,118 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/runtime/artifact"
+	"github.com/bundlec/bundlec/runtime/mcp"
+	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+	"github.com/bundlec/bundlec/runtime/supervise"
+)
+
+const (
+	pollInterval = 500 * time.Millisecond
+	// maxRetryDelay spaces out the attempts on a build that is damaged, or is still being copied in.
+	maxRetryDelay = 10 * time.Second
+)
+
+// Follow reloads when the artifact is replaced, and on each signal, until ctx ends.
+func (g *Gateway) Follow(ctx context.Context, signals <-chan os.Signal) {
+	var complaint string
+	for delay := pollInterval; ; {
+		asked := false
+		select {
+		case <-ctx.Done():
+			return
+		case <-signals:
+			asked = true
+		case <-time.After(delay):
+		}
+		err := g.reload(asked)
+		if err == nil || ctx.Err() != nil {
+			complaint, delay = "", pollInterval
+			continue
+		}
+		if asked || err.Error() != complaint {
+			g.options.Log.Warn("reload refused; the old build is still served", "digest", g.Digest().String(), "error", err)
+		}
+		complaint, delay = err.Error(), min(delay+pollInterval, maxRetryDelay)
+	}
+}
+
+// reload moves to the build that is now in the artifact's folder, if every byte
+// of it is sound. Unless forced, it first looks whether there is another.
+func (g *Gateway) reload(forced bool) error {
+	g.reloading.Lock()
+	defer g.reloading.Unlock()
+	old := g.build()
+	if err := g.ctx.Err(); err != nil || !forced && !old.artifact.Replaced() {
+		return err
+	}
+	a, err := g.open()
+	if err != nil {
+		return err
+	}
+	if err := verify(g.ctx, a); err != nil {
+		a.Close()
+		return err
+	}
+
+	next := g.newBuild(a, old)
+	g.mu.Lock()
+	g.current = next
+	g.mu.Unlock()
+	g.retiring.Go(func() { g.retire(old, next) })
+	g.options.Log.Info("reloaded", "digest", a.Digest.String())
+	if a.Digest != old.artifact.Digest {
+		go func() { // a client that is not reading must not hold the lock
+			for _, kind := range []mcp.Kind{mcp.Tools, mcp.Prompts, mcp.Resources} {
+				g.Server.Announce(kind)
+			}
+		}()
+	}
+	return nil
+}
+
+func verify(ctx context.Context, a *artifact.Artifact) error {
+	problems, err := a.Verify(ctx)
+	if err == nil && len(problems) > 0 {
+		return problems
+	}
+	return err
+}
+
+// retire closes a build when its requests have ended. Those of earlier builds
+// count too, as they may be using a server that this one inherited.
+func (g *Gateway) retire(old, next *build) {
+	go func() {
+		old.users.Wait()
+		if old.earlier != nil {
+			<-old.earlier
+		}
+		close(old.retired)
+	}()
+	select {
+	case <-old.retired:
+	case <-g.ctx.Done():
+	}
+	old.close(next.servers)
+}
+
+// identity is equal for a server of two builds if it would run the same code in the same way.
+func (b *build) identity(spec any, s *manifest.Server) string {
+	identity := fmt.Sprintf("%s %s", b.artifact.Name, jsonrpc.Marshal(spec))
+	files, _ := b.artifact.Files() // a damaged list fails verification, or every start
+	if slices.Concat(supervise.Templates(s)...).Uses(template.Root) {
+		identity += files.Under(manifest.BundleDir(s.Bundle)).Digest().String()
+	}
+	if s.Packages != "" {
+		identity += files.Under(s.Packages).Digest().String()
+	}
+	return identity
+}

@@ -1,0 +1,138 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/runtime/gateway/catalog"
+	"github.com/bundlec/bundlec/runtime/gateway/upstream"
+	"github.com/bundlec/bundlec/runtime/mcp"
+	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+)
+
+// The pause before a watch is arranged again doubles while that fails.
+const (
+	minRewatchDelay = 100 * time.Millisecond
+	maxRewatchDelay = 30 * time.Second
+)
+
+func (b *build) read(ctx context.Context, req *mcp.Request) (result jsonrpc.Object, err error) {
+	err = b.atResource(ctx, req, req.Params.Text("uri"), func(s *upstream.Server, at catalog.Location) (err error) {
+		result, err = s.Call(ctx, req.With("uri", jsonrpc.Quote(at.URI)), mcp.Resources, at.URI)
+		if contents := result.List("contents"); at.Qualifier != "" && contents != nil {
+			for i, raw := range contents {
+				content, _ := jsonrpc.ParseObject(raw)
+				contents[i] = qualified(content, at).Raw()
+			}
+			result = result.With("contents", jsonrpc.Array(contents...))
+		}
+		return err
+	})
+	return result, err
+}
+
+func qualified(o jsonrpc.Object, at catalog.Location) jsonrpc.Object {
+	return o.WithText("uri", at.Qualifier+o.Text("uri"))
+}
+
+// atResource calls try with each server that may have a resource, until one
+// accepts. Otherwise it returns the error of the likeliest.
+func (b *build) atResource(ctx context.Context, req *mcp.Request, uri string, try func(*upstream.Server, catalog.Location) error) error {
+	locations, err := b.locate(ctx, req.Caller, uri)
+	if err != nil {
+		return err
+	}
+	var first error
+	for _, at := range locations {
+		err := try(b.servers[at.Server], at)
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		first = cmp.Or(first, err)
+	}
+	if first != nil {
+		return first
+	}
+	missing := jsonrpc.Errorf(mcp.CodeResourceNotFound, "no server has the resource %q", text.RedactURL(uri))
+	if missing.Data = (jsonrpc.Object{}).WithText("uri", uri).Raw(); req.Modern {
+		missing.Code = jsonrpc.CodeInvalidParams
+	}
+	return missing
+}
+
+func (b *build) locate(ctx context.Context, caller mcp.Caller, uri string) ([]catalog.Location, error) {
+	listed := func() []catalog.Location {
+		locations := catalog.Locate(b.artifact.Manifest, b.catalog(mcp.Resources), b.catalog(mcp.Templates), uri)
+		return slices.DeleteFunc(locations, func(at catalog.Location) bool { return b.servers[at.Server] == nil })
+	}
+	if locations := listed(); len(locations) > 0 {
+		return locations, nil
+	}
+	discoveries := b.discover(caller, func(*upstream.Server) bool { return true }, mcp.Resources, mcp.Templates)
+	err := await(ctx, discoveries, func(waited time.Duration) bool {
+		return waited >= emptyGrace || b.hasOffer(mcp.Resources)
+	})
+	if locations := listed(); len(locations) > 0 || err != nil {
+		return locations, err
+	}
+
+	// A result may link to a resource that no list has. The server that made the
+	// link is probably still running, and no other is started on a guess, unless
+	// it is the only one.
+	var capable, running []catalog.Location
+	for n, s := range b.serving() {
+		if at := (catalog.Location{Server: n, URI: uri}); s.Has(mcp.Resources.Capability()) {
+			if capable = append(capable, at); s.Running() {
+				running = append(running, at)
+			}
+		}
+	}
+	if len(capable) == 1 {
+		return capable, nil
+	}
+	return running, nil
+}
+
+// Watch outlasts restarts of the server and reloads. After each the client is
+// told of an update, since one may have been missed.
+func (h handler) Watch(ctx context.Context, caller mcp.Caller, uri string, updated func(jsonrpc.Object)) error {
+	ended, err := h.watchOnce(ctx, caller, uri, updated)
+	if err != nil {
+		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
+			return jsonrpc.Errorf(refusal.Code, "%v", err)
+		}
+		return err
+	}
+	go func() {
+		<-ended
+		for delay := minRewatchDelay; ; delay = min(2*delay, maxRewatchDelay) {
+			select {
+			case <-time.After(delay):
+			case <-ctx.Done():
+				return
+			}
+			if ended, err := h.watchOnce(ctx, caller, uri, updated); err == nil {
+				began := time.Now()
+				updated(jsonrpc.Object{}.WithText("uri", uri))
+				if <-ended; time.Since(began) > delay {
+					delay = minRewatchDelay
+				}
+			}
+		}
+	}()
+	return nil
+}
+
+func (h handler) watchOnce(ctx context.Context, caller mcp.Caller, uri string, updated func(jsonrpc.Object)) (ended <-chan struct{}, err error) {
+	b := h.use()
+	defer b.users.Done()
+	err = b.atResource(ctx, &mcp.Request{Caller: caller}, uri, func(s *upstream.Server, at catalog.Location) (err error) {
+		ended, err = s.Watch(ctx, caller, at.URI, func(params jsonrpc.Object) { updated(qualified(params, at)) })
+		return err
+	})
+	return ended, err
+}

@@ -1,0 +1,157 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/runtime/mcp"
+	"github.com/bundlec/bundlec/runtime/mcp/client"
+	"github.com/bundlec/bundlec/runtime/mcp/transport"
+	"github.com/bundlec/bundlec/runtime/oauth"
+	"github.com/bundlec/bundlec/runtime/supervise"
+)
+
+// guessTimeout is how long a server that is only assumed to speak SSE has to show that it does.
+const guessTimeout = 3 * time.Second
+
+// dialer makes the instances of one server, and remembers what worked.
+type dialer struct {
+	spec    *manifest.MCPServer
+	version string // of this program
+
+	mu     sync.Mutex
+	worked way
+}
+
+// way is one way to reach a server.
+type way struct {
+	transport ir.Transport
+	protocol  string // empty to negotiate
+}
+
+func connectTimeout(spec *manifest.MCPServer) time.Duration {
+	return cmp.Or(time.Duration(spec.ConnectTimeoutMS)*time.Millisecond, ir.DefaultConnectTimeout)
+}
+
+func requestTimeout(spec *manifest.MCPServer) time.Duration {
+	return cmp.Or(time.Duration(spec.RequestTimeoutMS)*time.Millisecond, ir.DefaultRequestTimeout)
+}
+
+func (d *dialer) dial(ctx context.Context, launcher *supervise.Launcher, opener mcp.Caller, noticed func(*instance, mcp.Kind)) (*instance, error) {
+	d.mu.Lock()
+	w := cmp.Or(d.worked, way{ir.Transport(d.spec.Transport), d.spec.ProtocolVersion})
+	d.mu.Unlock()
+
+	try := func() (*instance, error) { return d.attempt(ctx, launcher, w, opener, noticed) }
+	i, err := try()
+	switch {
+	case w.transport == ir.Stdio && errors.Is(err, client.ErrProbeFatal):
+		w.protocol = mcp.Legacy
+		i, err = try()
+	case d.spec.TransportAssumed && errors.Is(err, transport.ErrWrongTransport):
+		first, refused := w.transport, err
+		w.transport = map[ir.Transport]ir.Transport{ir.SSE: ir.StreamableHTTP, ir.StreamableHTTP: ir.SSE}[first]
+		if i, err = try(); err != nil {
+			err = fmt.Errorf("over %s, %s; over %s, %w", first, refused.Error(), w.transport, err)
+		}
+	}
+
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.worked = (way{}); err == nil {
+		d.worked = way{w.transport, i.Version()}
+	}
+	return i, err
+}
+
+func (d *dialer) attempt(ctx context.Context, launcher *supervise.Launcher, w way, opener mcp.Caller, noticed func(*instance, mcp.Kind)) (*instance, error) {
+	launch, err := launcher.Prepare(ctx, &d.spec.Server, supervise.RemoteTemplates(d.spec)...)
+	if err != nil {
+		return nil, err
+	}
+	i := newInstance(launch, newScrubber(d.spec, launcher, launch))
+	var t transport.Transport
+	if w.transport == ir.Stdio {
+		t, err = d.spawn(i)
+	} else {
+		t, err = d.remote(launcher, launch, w.transport)
+	}
+	if err != nil {
+		launch.Close()
+		return nil, err
+	}
+	if w.transport == ir.SSE {
+		w.protocol = cmp.Or(w.protocol, mcp.Legacy) // the modern era has no such transport
+	}
+	i.Conn = client.New(t, client.Options{
+		Info: mcp.Implementation(d.version), Version: w.protocol, Opener: opener, RequestTimeout: requestTimeout(d.spec),
+		Changed: func(kind mcp.Kind) { noticed(i, kind) }, ToolSchema: i.toolSchema,
+	})
+
+	limit := connectTimeout(d.spec)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("connecting %w after %s; connection_timeout_ms sets the limit", client.ErrTimeout, limit))
+	defer cancel()
+	if err := i.Connect(ctx); err != nil {
+		if ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		err = i.explain(err)
+		i.Stop()
+		return nil, err
+	}
+	if i.capabilities = opener.Capabilities; i.Modern() {
+		i.capabilities = mcp.AllCapabilities
+	}
+	close(i.connected)
+	return i, nil
+}
+
+func (d *dialer) spawn(i *instance) (transport.Transport, error) {
+	process, err := i.launch.Start()
+	if err != nil {
+		return nil, fmt.Errorf("cannot start it: %w", err)
+	}
+	i.process = process
+	return &transport.Stdio{Process: process, Stdin: process.Stdin, Stdout: process.Stdout, WriteTimeout: requestTimeout(d.spec)}, nil
+}
+
+func (d *dialer) remote(launcher *supervise.Launcher, launch *supervise.Launch, kind ir.Transport) (transport.Transport, error) {
+	// A URL that comes from a variable could not be checked by the build. Neither
+	// it nor the parser's error, which quotes it, may be shown.
+	u, err := url.Parse(strings.TrimSpace(launch.Expand(d.spec.URL)))
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+		return nil, errors.New("its url, with its variables filled in, is not an http or https URL")
+	}
+	launch.Hide(credentials(u)...)
+	remote := transport.Remote{URL: u, Header: launch.Headers(d.spec.Headers), Redact: launch.Redact}
+	remote.Authorize = func(base http.RoundTripper) http.RoundTripper {
+		return oauth.Transport(base, launcher.State, d.spec, launch)
+	}
+	if kind != ir.SSE {
+		return transport.NewStreamable(remote), nil
+	}
+	t := transport.NewSSE(remote)
+	if d.spec.TransportAssumed {
+		t.EndpointTimeout = min(guessTimeout, connectTimeout(d.spec)/2)
+	}
+	return t, nil
+}
+
+// credentials returns the parts of a URL that may be secret.
+func credentials(u *url.URL) []string {
+	password, _ := u.User.Password()
+	values := []string{cmp.Or(password, u.User.Username())}
+	for _, query := range u.Query() {
+		values = append(values, query...)
+	}
+	return values
+}

@@ -1,0 +1,82 @@
+package upstream
+
+import (
+	"time"
+
+	"github.com/bundlec/bundlec/runtime/mcp"
+)
+
+// Discovery is an attempt, in the background, to learn what a server offers.
+type Discovery struct {
+	Done  chan struct{}
+	Began time.Time
+	// Refresh says that the server is running and has been listed before.
+	Refresh bool
+	// Retry says that the attempt before it failed.
+	Retry bool
+}
+
+type discoveryKey struct {
+	kind         mcp.Kind
+	capabilities mcp.Capabilities
+}
+
+// Discover brings the offer of one kind up to date for a client, or returns nil
+// if there is nothing to learn. It starts the server only if no pins and no
+// earlier list can stand in.
+func (s *Server) Discover(caller mcp.Caller, kind mcp.Kind) *Discovery {
+	if s.enforced(kind) {
+		return nil
+	}
+	key := discoveryKey{kind, caller.Capabilities}
+	if s.pool.isModern() {
+		key.capabilities = mcp.AllCapabilities
+	}
+	running := s.pool.instanceFor(caller)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	known := s.Spec.Pins != nil || s.listings[kind][key.capabilities] != nil
+	if d := s.discoveries[key]; d != nil || known && running == nil {
+		return d
+	}
+	d := &Discovery{Done: make(chan struct{}), Began: time.Now(), Refresh: known, Retry: s.failure != nil && running == nil}
+	s.discoveries[key] = d
+	go func() {
+		defer close(d.Done)
+		var err error
+		if known {
+			_, err = s.list(s.ctx, running, kind, 0)
+		} else {
+			err = s.startAndList(caller, kind)
+		}
+		s.mu.Lock()
+		delete(s.discoveries, key)
+		s.failure = err
+		s.mu.Unlock()
+		if err != nil && s.ctx.Err() == nil && !d.Retry {
+			s.warn("server unavailable", err)
+		}
+	}()
+	return d
+}
+
+func (s *Server) startAndList(caller mcp.Caller, kind mcp.Kind) error {
+	l, err := s.pool.acquire(s.ctx, caller, false)
+	if err != nil {
+		return err
+	}
+	defer l.release()
+	_, err = s.list(s.ctx, l.instance, kind, maxListAge)
+	return err
+}
+
+// Failure returns why the latest discovery failed, or nil.
+func (s *Server) Failure() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.failure == nil {
+		return nil
+	}
+	return s.failed(s.failure)
+}

@@ -1,0 +1,79 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/bundlec/bundlec/runtime/mcp"
+	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+)
+
+// Item is a tool, prompt, resource or template.
+type Item struct {
+	Name       string // or URI, as the server spells it
+	Exposed    string // empty unless it is pinned
+	Definition jsonrpc.Object
+	// Withheld says why it is not listed, if it is not.
+	Withheld error
+}
+
+// listing is what one instance answered for one kind.
+type listing struct {
+	names  []string // in the server's order
+	byName map[string]Item
+	at     time.Time
+}
+
+// fetch asks an instance for a list, and withholds what is malformed. Definitions
+// are left as they came.
+func (i *instance) fetch(ctx context.Context, kind mcp.Kind) (*listing, error) {
+	definitions, err := i.List(ctx, kind)
+	if err != nil {
+		return nil, i.explain(err)
+	}
+	l := &listing{byName: make(map[string]Item, len(definitions)), at: time.Now()}
+	for _, raw := range definitions {
+		definition, _ := jsonrpc.ParseObject(raw)
+		item := Item{Name: definition.Text(kind.Identity()), Definition: definition}
+		if err := checkDefinition(kind, definition); err != nil {
+			item.Withheld = i.launch.RedactError(fmt.Errorf("the %s %q is set aside: %w", kind, item.Name, err))
+		}
+		if earlier, repeated := l.byName[item.Name]; !repeated {
+			l.names = append(l.names, item.Name)
+		} else if earlier.Withheld == nil {
+			continue
+		}
+		l.byName[item.Name] = item
+	}
+	return l, nil
+}
+
+// checkDefinition finds what would make a strict client refuse the whole list.
+func checkDefinition(kind mcp.Kind, definition jsonrpc.Object) error {
+	isNot := func(o jsonrpc.Object, key string, first byte) bool {
+		return o.Get(key) != nil && o.Get(key)[0] != first
+	}
+	schema := definition.Child("inputSchema")
+	switch {
+	case !jsonrpc.IsText(definition.Get(kind.Identity())):
+		return fmt.Errorf("it has no %s", kind.Identity())
+	case isNot(definition, "description", '"'):
+		return errors.New("its description is not a string")
+	case kind != mcp.Tools:
+		return nil
+	case schema == nil:
+		return errors.New("it has no inputSchema")
+	case schema.Text("type") != "object":
+		return errors.New(`the type of its inputSchema is not "object"`)
+	case isNot(schema, "properties", '{'):
+		return errors.New("the properties of its inputSchema are not an object")
+	case isNot(schema, "required", '[') || slices.ContainsFunc(schema.List("required"), func(v jsonrpc.Raw) bool { return !jsonrpc.IsText(v) }):
+		return errors.New(`"required" in its inputSchema is not a list of names`)
+	case isNot(definition, "outputSchema", '{'):
+		return errors.New("its outputSchema is not an object")
+	}
+	return mcp.CheckMirrored(schema)
+}

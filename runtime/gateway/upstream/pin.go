@@ -1,0 +1,109 @@
+package upstream
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/runtime/mcp"
+	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+	"github.com/bundlec/bundlec/runtime/supervise"
+)
+
+// Pin starts a server or connects to it, and returns all that it offers a fully
+// capable client, sorted and with Exposed left empty. Secrets and this machine's
+// folders are replaced. Where the server has pins, a definition that differs
+// from one only in its spelling keeps the old bytes. SetAside says what was left
+// out, and why. The version is this program's.
+func Pin(ctx context.Context, launcher *supervise.Launcher, spec *manifest.MCPServer, version string) (pins *manifest.Pins, setAside []error, err error) {
+	d := dialer{spec: spec, version: version}
+	i, err := d.dial(ctx, launcher, mcp.Caller{Capabilities: mcp.AllCapabilities}, func(i *instance, kind mcp.Kind) { i.lists[kind].stale.Store(true) })
+	if err != nil {
+		return nil, nil, err
+	}
+	defer i.Stop()
+
+	pins = &manifest.Pins{Capabilities: i.Capabilities.Raw(), Instructions: i.scrubber.prose(i.scrubber.portable(i.Instructions))}
+	if old := spec.Pins; old != nil {
+		if capabilities, ok := jsonrpc.ParseObject(old.Capabilities); ok && sameJSON(capabilities, i.Capabilities) {
+			pins.Capabilities = old.Capabilities
+		}
+	}
+	var lists [mcp.NumKinds][]manifest.Pin
+	for kind := range mcp.NumKinds {
+		l, err := i.fetchSettled(ctx, kind)
+		switch {
+		case err != nil && (kind.Named() || ctx.Err() != nil):
+			return nil, nil, err
+		case err != nil:
+			setAside = append(setAside, err)
+		default:
+			var problems []error
+			lists[kind], problems = pinList(i.scrubber, kind, l, pinnedItems(spec.Pins, kind))
+			setAside = append(setAside, problems...)
+		}
+	}
+	pins.Tools, pins.Prompts = lists[mcp.Tools], lists[mcp.Prompts]
+	pins.Resources, pins.ResourceTemplates = definitions(lists[mcp.Resources]), definitions(lists[mcp.Templates])
+	return pins, setAside, nil
+}
+
+// fetchSettled lists again if the list changed meanwhile, as that of a server
+// that adds tools once it knows the client does.
+func (i *instance) fetchSettled(ctx context.Context, kind mcp.Kind) (l *listing, err error) {
+	for range 3 {
+		i.lists[kind].stale.Store(false)
+		if l, err = i.fetch(ctx, kind); err != nil || !i.lists[kind].stale.Load() {
+			break
+		}
+	}
+	return l, err
+}
+
+func pinList(scrubber *scrubber, kind mcp.Kind, l *listing, old []Item) (pins []manifest.Pin, setAside []error) {
+	before := make(map[string]jsonrpc.Object, len(old))
+	for _, item := range old {
+		before[item.Name] = item.Definition
+	}
+	for _, name := range slices.Sorted(slices.Values(l.names)) {
+		item := l.byName[name]
+		definition := scrubber.pinned(item.Definition)
+		if was, ok := before[name]; ok && sameJSON(was, definition) {
+			definition = was
+		}
+		switch shown := definition.Text(kind.Identity()); {
+		case item.Withheld != nil:
+			setAside = append(setAside, item.Withheld)
+		case shown == name:
+			pins = append(pins, manifest.Pin{Name: name, Definition: definition.Raw()})
+		case kind.Named():
+			setAside = append(setAside, fmt.Errorf("the %s %q is set aside: its name holds a secret or a folder of this machine", kind, shown))
+		} // such a resource is listed once the server runs
+	}
+	return pins, setAside
+}
+
+func definitions(pins []manifest.Pin) (all []json.RawMessage) {
+	for _, pin := range pins {
+		all = append(all, pin.Definition)
+	}
+	return all
+}
+
+// pinnedItems returns what pins, which may be nil, hold of one kind.
+func pinnedItems(pins *manifest.Pins, kind mcp.Kind) (items []Item) {
+	if pins == nil {
+		return nil
+	}
+	for _, pin := range map[mcp.Kind][]manifest.Pin{mcp.Tools: pins.Tools, mcp.Prompts: pins.Prompts}[kind] {
+		definition, _ := jsonrpc.ParseObject(pin.Definition)
+		items = append(items, Item{Name: pin.Name, Exposed: pin.Exposed, Definition: definition})
+	}
+	for _, raw := range map[mcp.Kind][]json.RawMessage{mcp.Resources: pins.Resources, mcp.Templates: pins.ResourceTemplates}[kind] {
+		definition, _ := jsonrpc.ParseObject(raw)
+		items = append(items, Item{Name: definition.Text(kind.Identity()), Definition: definition})
+	}
+	return items
+}

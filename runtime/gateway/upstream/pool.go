@@ -1,0 +1,287 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/runtime/mcp"
+	"github.com/bundlec/bundlec/runtime/oauth"
+	"github.com/bundlec/bundlec/runtime/supervise"
+)
+
+const (
+	// patience is how long a transient client waits for its turn before another
+	// process is started for it.
+	patience = 250 * time.Millisecond
+	// sessionsPerProcess scales the limit for a remote server, whose sessions cost us little.
+	sessionsPerProcess = 8
+)
+
+// pool keeps clients apart. A legacy server does not say which call its
+// questions belong to, so a client that can be asked any must have the process to
+// itself while it has a call there; place.go says which process that is. Clients
+// that can be asked nothing share one, as do all clients of a modern server.
+type pool struct {
+	start   func(context.Context, mcp.Caller) (*instance, error)
+	idle    time.Duration
+	limit   int // of slots that are not shared
+	maxWait time.Duration
+	alive   chan struct{} // holds a token for each instance, even one that is stopping
+	closing sync.WaitGroup
+
+	mu        sync.Mutex
+	slots     []*slot
+	freed     chan struct{} // closed when a slot may have come free; nil if nobody waits
+	started   bool          // the era is known
+	modern    bool
+	starting  int
+	lastStart time.Time
+	closed    bool
+}
+
+// slot is the place of one instance.
+type slot struct {
+	service *supervise.Service[*instance]
+	// opener is the latest client to want it, for which a start would be made.
+	// The capabilities never change.
+	opener    mcp.Caller
+	residents map[mcp.Peer]bool // the lasting clients that always come here
+	holder    mcp.Peer          // whose turn it is
+	holds     int
+	users     int
+	used      time.Time
+}
+
+// lease is the use of an instance.
+type lease struct {
+	*instance
+	service *supervise.Service[*instance]
+	pool    *pool
+	slot    *slot // nil once yielded
+	turn    bool
+	unhold  func()
+}
+
+func newPool(spec *manifest.MCPServer, options Options, start func(context.Context, mcp.Caller) (*instance, error)) *pool {
+	limit := max(options.MaxProcesses, 1)
+	if ir.Transport(spec.Transport) != ir.Stdio {
+		limit *= sessionsPerProcess
+	}
+	return &pool{
+		start: start, idle: options.Idle, limit: limit,
+		maxWait: connectTimeout(spec) + requestTimeout(spec), alive: make(chan struct{}, limit+1),
+	}
+}
+
+// acquire returns an instance for a client. With turn, no other client that can
+// be asked questions has a call in it until the lease is released.
+func (p *pool) acquire(ctx context.Context, caller mcp.Caller, turn bool) (*lease, error) {
+	for began := time.Now(); ; {
+		l, final, freed := p.reserve(caller, turn, time.Since(began))
+		if l == nil {
+			if err := p.wait(ctx, freed, began); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		var err error
+		l.instance, l.unhold, err = l.service.Acquire(ctx)
+		switch {
+		case errors.Is(err, supervise.ErrClosed) || errors.Is(err, context.Canceled) && ctx.Err() == nil:
+			// The slot was given up while it started; reserve knows whether the pool was.
+		case err != nil:
+			if errors.As(err, new(*oauth.LoginError)) {
+				l.service.Healthy() // the call that follows a login must not be put off
+			}
+			l.release()
+			return nil, err
+		case l.turn && l.BoundToOther(caller.Client):
+			p.renew(l.slot)
+		case final:
+			return l, nil
+		}
+		l.release()
+	}
+}
+
+// reserve returns a lease without an instance. It is not final while the era is
+// unknown: then it only shares the first start. If there is no lease to be had,
+// freed says when to try again, or is nil for never.
+func (p *pool) reserve(caller mcp.Caller, turn bool, waited time.Duration) (l *lease, final bool, freed <-chan struct{}) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return nil, false, nil
+	}
+	var s *slot
+	if (p.modern || !p.started) && len(p.slots) > 0 {
+		s, turn = p.slots[0], false
+	} else {
+		turn = turn && p.started && !p.modern && caller.Capabilities != 0
+		s = p.place(caller, turn, waited)
+	}
+	if s == nil {
+		if p.freed == nil {
+			p.freed = make(chan struct{})
+		}
+		return nil, false, p.freed
+	}
+	if s.users++; s.opener.Capabilities == caller.Capabilities && s.users == 1 {
+		s.opener = caller
+	}
+	if turn {
+		s.holder, s.holds = caller.Client, s.holds+1
+	}
+	return &lease{service: s.service, pool: p, slot: s, turn: turn}, p.started, nil
+}
+
+func (p *pool) wait(ctx context.Context, freed <-chan struct{}, began time.Time) error {
+	if freed == nil {
+		return supervise.ErrClosed
+	}
+	if time.Since(began) > p.maxWait {
+		return fmt.Errorf("other clients have kept it busy for %s; --max-processes sets how many it serves at once", p.maxWait)
+	}
+	select {
+	case <-freed:
+	case <-time.After(patience):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
+
+// yield gives back the slot, but keeps the instance from idling.
+func (l *lease) yield() {
+	p, s := l.pool, l.slot
+	if s == nil {
+		return
+	}
+	l.slot = nil
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s.users, s.used = s.users-1, time.Now()
+	if l.turn {
+		if s.holds--; s.holds == 0 {
+			s.holder = nil
+		}
+	}
+	p.wake()
+}
+
+func (l *lease) release() {
+	l.yield()
+	if l.unhold != nil {
+		l.unhold()
+	}
+}
+
+func (p *pool) wake() {
+	if p.freed != nil {
+		close(p.freed)
+		p.freed = nil
+	}
+}
+
+// newService returns the supervisor of a slot's instance.
+func (p *pool) newService(s *slot) *supervise.Service[*instance] {
+	return supervise.NewService(supervise.Policy{Idle: p.idle}, func(ctx context.Context) (*instance, error) {
+		select {
+		case p.alive <- struct{}{}:
+		case <-ctx.Done():
+			return nil, supervise.ErrClosed
+		}
+		p.mu.Lock()
+		opener := s.opener
+		p.starting++
+		p.mu.Unlock()
+
+		i, err := p.start(ctx, opener)
+
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.starting, p.lastStart = p.starting-1, time.Now()
+		if err != nil {
+			<-p.alive
+			return nil, err
+		}
+		p.started, p.modern, i.stopped = true, i.Modern(), func() { <-p.alive }
+		return i, nil
+	})
+}
+
+// renew replaces a slot's instance.
+func (p *pool) renew(s *slot) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if slices.Contains(p.slots, s) {
+		p.closing.Go(s.service.Close)
+		s.service = p.newService(s)
+	}
+}
+
+// remove gives up a slot. The lock is held.
+func (p *pool) remove(s *slot) {
+	p.slots = slices.DeleteFunc(p.slots, func(other *slot) bool { return other == s })
+	p.closing.Go(s.service.Close)
+	p.wake()
+}
+
+// leave stops the instances that a client was the last resident of.
+func (p *pool) leave(client mcp.Peer) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, s := range slices.Clone(p.slots) {
+		if !s.residents[client] {
+			continue
+		}
+		delete(s.residents, client)
+		if lent := s.holder != nil && s.holder != client; len(s.residents) == 0 && !lent && p.started && !p.modern {
+			p.remove(s)
+		}
+	}
+}
+
+func (p *pool) close() {
+	p.mu.Lock()
+	for p.closed = true; len(p.slots) > 0; {
+		p.remove(p.slots[0])
+	}
+	p.mu.Unlock()
+	p.closing.Wait()
+}
+
+func (p *pool) isModern() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.modern
+}
+
+// running returns the instances of the slots that match.
+func (p *pool) running(matches func(*slot) bool) []*instance {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var instances []*instance
+	for _, s := range p.slots {
+		if i, ok := s.service.Running(); ok && matches(s) {
+			instances = append(instances, i)
+		}
+	}
+	return instances
+}
+
+// instanceFor returns a running instance that shows a client what it would see, or nil.
+func (p *pool) instanceFor(caller mcp.Caller) *instance {
+	instances := append(
+		p.running(func(s *slot) bool { return s.residents[caller.Client] && s.suits(caller) }),
+		p.running(func(s *slot) bool { return p.modern || s.suits(caller) })...)
+	if len(instances) == 0 {
+		return nil
+	}
+	return instances[0]
+}
