@@ -18,11 +18,11 @@ import (
 	"github.com/bundlec/bundlec/ir/text"
 )
 
-// The format's name and its marker.
-const (
-	Format   ir.Format = "agent"
-	Manifest           = "plugin.json"
-)
+// Format is the format's name.
+const Format ir.Format = "agent"
+
+// Manifest is the file that marks it.
+const Manifest = "plugin.json"
 
 const (
 	schemaSite     = "https://agent-plugins.org/schemas/"

@@ -13,11 +13,11 @@ import (
 	"github.com/bundlec/bundlec/ir/diag"
 )
 
-// The format's name and its marker.
-const (
-	Format   ir.Format = "claude"
-	Manifest           = ".claude-plugin/plugin.json"
-)
+// Format is the format's name.
+const Format ir.Format = "claude"
+
+// Manifest is the file that marks it.
+const Manifest = ".claude-plugin/plugin.json"
 
 // DefaultLayout returns the paths of which any one makes a folder with no
 // manifest a plugin.

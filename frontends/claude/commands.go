@@ -62,8 +62,8 @@ func (r reader) mappedCommand(v *value.Value) {
 	c.Document.ArgumentHint = cmp.Or(v.Get("argumentHint").String(), c.Document.ArgumentHint)
 	for _, field := range []struct{ key, frontmatter string }{{"model", "model"}, {"allowedTools", "allowed-tools"}} {
 		if set := v.Get(field.key); set != nil {
-			kept := slices.DeleteFunc(c.Document.Frontmatter, func(s ir.Setting) bool { return s.Key == field.frontmatter })
-			c.Document.Frontmatter = append(kept, ir.Setting{Key: field.frontmatter, Value: set.JSON(), Origin: set.Pos()})
+			c.Document.Frontmatter = slices.DeleteFunc(c.Document.Frontmatter, func(s ir.Setting) bool { return s.Key == field.frontmatter })
+			c.Document.Frontmatter = append(c.Document.Frontmatter, ir.Setting{Key: field.frontmatter, Value: set.JSON(), Origin: set.Pos()})
 		}
 	}
 }

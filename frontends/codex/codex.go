@@ -16,11 +16,11 @@ import (
 	"github.com/bundlec/bundlec/ir/text"
 )
 
-// The format's name and its marker.
-const (
-	Format   ir.Format = "codex"
-	Manifest           = ".codex-plugin/plugin.json"
-)
+// Format is the format's name.
+const Format ir.Format = "codex"
+
+// Manifest is the file that marks it.
+const Manifest = ".codex-plugin/plugin.json"
 
 // Read adds the plugin's components. What the manifest declares replaces the
 // default location.

@@ -16,11 +16,11 @@ import (
 	"github.com/bundlec/bundlec/ir/template"
 )
 
-// The format's name and its marker.
-const (
-	Format   ir.Format = "cursor"
-	Manifest           = ".cursor-plugin/plugin.json"
-)
+// Format is the format's name.
+const Format ir.Format = "cursor"
+
+// Manifest is the file that marks it.
+const Manifest = ".cursor-plugin/plugin.json"
 
 // DefaultLayout returns the paths of which any one makes a folder with no
 // manifest a plugin.

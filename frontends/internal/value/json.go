@@ -92,15 +92,7 @@ func (p *parser) fail(d diag.Diagnostic) {
 }
 
 func (p *parser) invalid(problem, fix string) {
-	if p.failure != nil {
-		return
-	}
-	pos := p.here().Pos()
-	// In a broken file there is no telling where a key that holds secrets ends.
-	if firstSecret(string(p.data[:p.offset])) >= 0 {
-		pos.Excerpt = maskFrom(pos.Excerpt, strings.Index(pos.Excerpt, `":`)+1)
-	}
-	p.fail(diag.Errorf(pos, "invalid-json", "invalid JSON: %s", problem).WithFix("%s", fix))
+	p.fail(diag.Errorf(p.here().Pos(), "invalid-json", "invalid JSON: %s", problem).WithFix("%s", fix))
 }
 
 func (p *parser) expected(what string) {

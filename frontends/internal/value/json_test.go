@@ -60,17 +60,6 @@ func TestProblems(t *testing.T) {
 	}
 }
 
-func TestExcerptsHideSecrets(t *testing.T) {
-	v, _ := ParseJSON("b", "f.json", []byte(`{"s": {"command": "x", "env": {"A": "hunter2"}}}`))
-	if got, want := v.Get("s").Pos().Excerpt, `{"s": {"command": "x", "env": {"*": "*******"}}}`; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-	_, diags := ParseJSON("b", "f.json", []byte("{\"headers\": {\n\"A\": \"x\"\n\"B\": \"hunter2\"}}"))
-	if got, want := diags[0].Excerpt, `"B": "*******"}}`; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-}
-
 func TestCleanPath(t *testing.T) {
 	for written, want := range map[string]string{
 		"./a/": "a", `.\a\b`: "a/b", "a/../b": "b", "./": ".", "..a": "..a",

@@ -58,12 +58,8 @@ type Place struct {
 	Line, Column int
 }
 
-// Pos returns the place with its source line, masked if it may hold a secret.
-func (p Place) Pos() diag.Pos {
-	pos := p.Source.Line(p.Line, p.Column)
-	pos.Excerpt = maskFrom(pos.Excerpt, firstSecret(pos.Excerpt))
-	return pos
-}
+// Pos returns the place with its source line.
+func (p Place) Pos() diag.Pos { return p.Source.Line(p.Line, p.Column) }
 
 // Is reports whether v is present and of the given kind.
 func (v *Value) Is(kind Kind) bool { return v != nil && v.Kind == kind }
@@ -237,8 +233,8 @@ func Distinct(members []*Value, problems *diag.List) []*Value {
 		}
 		// Keys that spell a comment, such as "//", are repeated on purpose.
 		if !strings.HasPrefix(member.Key, "//") && len(*problems) < maxProblems {
-			problems.Add(diag.Warnf(member.Pos().WithoutExcerpt(), "duplicate-key", "%q is set twice, and only this value counts", member.Key).
-				WithNote(distinct[i].Pos().WithoutExcerpt(), "first set here").
+			problems.Add(diag.Warnf(member.Pos(), "duplicate-key", "%q is set twice, and only this value counts", member.Key).
+				WithNote(distinct[i].Pos(), "first set here").
 				WithFix("remove or rename one of the two"))
 		}
 		distinct[i] = member

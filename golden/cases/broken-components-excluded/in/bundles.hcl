@@ -1,0 +1,4 @@
+bundle "kit" {
+  path    = "./kit"
+  exclude = ["mcp-server:mcp", "hooks:hooks", "skill:climber", "lsp-server:slow"]
+}

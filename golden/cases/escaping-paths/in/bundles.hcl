@@ -1,0 +1,3 @@
+bundle "claude" { path = "./claude" }
+bundle "codex" { path = "./codex" }
+bundle "cursor" { path = "./cursor" }

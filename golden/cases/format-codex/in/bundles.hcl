@@ -1,0 +1,1 @@
+bundle "notes" { path = "./notes" }

@@ -1,0 +1,1 @@
+export default (event) => event.messages.push("Hello");

@@ -1,0 +1,4 @@
+bundle "sales" {
+  path    = "./sales"
+  options = { CLIENT_ID = "public-id" }
+}

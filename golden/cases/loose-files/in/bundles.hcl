@@ -1,0 +1,2 @@
+bundle "loose" { path = "./loose" }
+bundle "hookless" { path = "./hookless" }

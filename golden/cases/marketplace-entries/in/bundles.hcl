@@ -1,0 +1,5 @@
+marketplace "market" { path = "./market" }
+
+bundle "go-lsp" { marketplace = "market" }
+bundle "one" { marketplace = "market" }
+bundle "old-two" { marketplace = "market" }
