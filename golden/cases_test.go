@@ -54,7 +54,7 @@ func runCase(t *testing.T, in string) map[string]string {
 
 	got := map[string]string{"inspect.txt": p.Run("inspect").Stdout}
 	build := p.Run("build", "--verbose")
-	got["build.txt"] = fmt.Sprintf("exit %d\n-- stderr --\n%s-- stdout --\n%s", build.ExitCode, build.Stderr, build.Stdout)
+	got["build.txt"] = fmt.Sprintf("exit %d\n-- stderr --\n%s-- stdout --\n%s", build.ExitCode, build.Stderr, strings.ReplaceAll(build.Stdout, p.Dir, "$PROJECT"))
 	if build.ExitCode != 0 {
 		return got
 	}

@@ -16,6 +16,9 @@ var (
 	referencePattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(\$\{[\w.:]+(:-)?\})*$`)
 	})
+	hostPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(.*@)?(\[.*\]|\$\{.*\}|[^:])*(:\d+|:\$\{.*\})?$`)
+	})
 	credentialPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(token|secret|passw(or)?d|credentials?|cookie|authorization|(^|[_-])(auth|key|pat|pass)|apikey)$|(token|secret|password)[_-]`)
 	})
@@ -28,10 +31,10 @@ var (
 // it also serves for templates and for URLs that do not parse. A value that is
 // only a reference, such as ${env.TOKEN}, is no secret and stays.
 func RedactURL(url string) string {
-	url, query, hasQuery := strings.Cut(url, "?")
-	if scheme, rest, ok := strings.Cut(url, "://"); ok {
+	if scheme, rest, ok := strings.Cut(url, "://"); ok && !strings.Contains(scheme, "?") {
 		url = scheme + "://" + redactUserinfo(scheme, rest)
 	}
+	url, query, hasQuery := strings.Cut(url, "?")
 	if !hasQuery {
 		return url
 	}
@@ -55,7 +58,11 @@ func RedactURLs(s string) string {
 }
 
 func redactUserinfo(scheme, rest string) string {
-	authority, _, _ := strings.Cut(rest, "/")
+	authority := rest
+	// Where what looks like the host is none, a password has an unescaped / ? or #.
+	if end := strings.IndexAny(rest, "/?#"); end >= 0 && hostPattern().MatchString(rest[:end]) {
+		authority = rest[:end]
+	}
 	at := strings.LastIndex(authority, "@")
 	if at < 0 {
 		return rest

@@ -22,6 +22,7 @@ func TestRedactSource(t *testing.T) {
 		`https://${env.U}:${env.P}@h/?k=${env.K}`:    `https://${env.U}:${env.P}@h/?k=${env.K}`,
 		`https://h/?k=${env.K:-fallback}`:            `https://h/?k=REDACTED`,
 		`ssh://git@h/repo and https://h/@scope/name`: `ssh://git@h/repo and https://h/@scope/name`,
+		`https://me:a/b?c@h/r https://h:80/@x?e=a@b`: `https://REDACTED@h/r https://h:80/@x?e=REDACTED`,
 		`{"API_KEY": "k", "region": "eu"}`:           `{"API_KEY": "REDACTED", "region": "eu"}`,
 		`Authorization = "Bearer t"`:                 `Authorization = "REDACTED"`,
 		`Authorization = "Bearer ${env.T}"`:          `Authorization = "Bearer ${env.T}"`,
