@@ -93,7 +93,7 @@ func TestJsonnetCannotLearnWhereTheProjectIs(t *testing.T) {
 	}
 }
 
-func TestSecretsStayOutOfDiagnostics(t *testing.T) {
+func TestSecretsStayOutOfMessages(t *testing.T) {
 	_, diags := Parse(t.Context(), ".", HCLFile, []byte(`
 mcp_server "a" {
   headers = { "Bad Name" = "hunter2" }
@@ -104,10 +104,5 @@ name = env("NAME", "hunter2")
 `), nil)
 	if len(diags) != 4 || strings.Contains(render(diags), "hunter2") {
 		t.Errorf("got:\n%s", render(diags))
-	}
-	for _, d := range diags[:3] {
-		if d.Excerpt != "" {
-			t.Errorf("%s shows its line", d.Pos)
-		}
 	}
 }

@@ -103,6 +103,7 @@ func TestBothLanguagesGiveTheSameModel(t *testing.T) {
 		"plain": func(b []byte) []byte { return b },
 		"bom":   func(b []byte) []byte { return append([]byte("\uFEFF"), b...) },
 		"crlf":  func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("\n"), []byte("\r\n")) },
+		"cr":    func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("\n"), []byte("\r")) },
 		"utf-16": func(b []byte) []byte {
 			b, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(b)
 			return b

@@ -117,18 +117,6 @@ func expandable(d *decoder, key string, n *value.Node) (template.Template, bool)
 	return n.Text, true
 }
 
-// secret keeps the source lines of a value out of diagnostics, here and in
-// every later stage, because people do write credentials there.
-func secret[T any](read reader[T]) reader[T] {
-	return func(d *decoder, key string, n *value.Node) (T, bool) {
-		n.Pos = n.Pos.WithoutExcerpt()
-		for _, member := range n.Members {
-			member.Pos = member.Pos.WithoutExcerpt()
-		}
-		return read(d, key, n)
-	}
-}
-
 func positioned[T any](read reader[T]) reader[Field[T]] {
 	return func(d *decoder, key string, n *value.Node) (Field[T], bool) {
 		result, ok := read(d, key, n)

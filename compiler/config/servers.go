@@ -43,7 +43,7 @@ func server(o *object, b Block) Server {
 		Transport:      get(o, "transport", as[ir.Transport](word)),
 		Command:        get(o, "command", expandable),
 		Args:           get(o, "args", listOf(expandable)),
-		Env:            get(o, "env", secret(mapOf(envKey, expandable))),
+		Env:            get(o, "env", mapOf(envKey, expandable)),
 		PassEnv:        get(o, "pass_env", listOf(variable)),
 		Cwd:            get(o, "cwd", expandable),
 		ConnectTimeout: get(o, "connection_timeout_ms", milliseconds),
@@ -55,8 +55,8 @@ func mcpServer(o *object, b Block) MCPServer {
 	return MCPServer{
 		Server:          server(o, b),
 		URL:             get(o, "url", expandable),
-		Headers:         get(o, "headers", secret(mapOf(checkHeaderName, expandable))),
-		OAuth:           get(o, "oauth", secret(block("oauth", oauth))),
+		Headers:         get(o, "headers", mapOf(checkHeaderName, expandable)),
+		OAuth:           get(o, "oauth", block("oauth", oauth)),
 		Prefix:          get(o, "prefix", constant),
 		ProtocolVersion: get(o, "protocol_version", oneOf("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28")),
 	}

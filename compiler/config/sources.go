@@ -60,7 +60,7 @@ func bundle(o *object, label Block) (b Bundle, sound bool) {
 	b.Exclude = get(o, "exclude", wordsOf(word)).Value
 	b.IncludeFiles = get(o, "include_files", files).Value
 	b.ExcludeFiles = get(o, "exclude_files", files).Value
-	b.Options = get(o, "options", secret(mapOf(func(string) string { return "" }, positioned(expandable)))).Value
+	b.Options = get(o, "options", mapOf(func(string) string { return "" }, positioned(expandable))).Value
 	b.Servers = servers(o)
 	return b, sound
 }

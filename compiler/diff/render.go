@@ -88,7 +88,7 @@ func (r Report) sections() iter.Seq2[string, string] {
 
 func (c Change) write(b *strings.Builder) {
 	line := func(s string) { b.WriteString(strings.TrimRight(text.Line(s), " ") + "\n") }
-	line(map[Action]string{Added: "+ ", Changed: "~ ", Removed: "- "}[c.Action] + c.Subject.String())
+	line(map[Action]string{Added: "+ ", Changed: "~ ", Removed: "- "}[c.Action] + c.String())
 	for _, f := range c.Fields {
 		for _, v := range f.Removed {
 			line("-     " + f.Name + ": " + v)

@@ -26,17 +26,26 @@ func Bounded(src []byte) bool {
 	}
 	tokens, _ := hclsyntax.LexConfig(src, "", hcl.InitialPos) // Evaluate reports these
 	var (
-		depth, operators int
-		topLevel         string // the type of the block that we are in
+		open      []hclsyntax.TokenType // what would close each level
+		operators int
+		topLevel  string // the type of the block that we are in
 		// No value is larger than largest, and the result has uses of them.
 		largest, uses = len(src), 1
 	)
 	for i, token := range tokens {
 		switch token.Type {
-		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenTemplateInterp:
-			depth++
+		case hclsyntax.TokenOBrace:
+			open = append(open, hclsyntax.TokenCBrace)
+		case hclsyntax.TokenOBrack:
+			open = append(open, hclsyntax.TokenCBrack)
+		case hclsyntax.TokenTemplateInterp:
+			open = append(open, hclsyntax.TokenTemplateSeqEnd)
 		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenTemplateSeqEnd:
-			depth = max(depth-1, 0)
+			// After a stray one, there is no knowing how deep the parser is.
+			if len(open) == 0 || open[len(open)-1] != token.Type {
+				return false
+			}
+			open = open[:len(open)-1]
 		case hclsyntax.TokenOParen:
 			if operators++; i == 0 || !isCheapCall(tokens[i-1]) {
 				return false
@@ -56,7 +65,7 @@ func Bounded(src []byte) bool {
 				largest *= 2
 			case word == "local" || word == "var":
 				uses++
-			case depth == 0 && (i == 0 || tokens[i-1].Type != hclsyntax.TokenIdent):
+			case len(open) == 0 && (i == 0 || tokens[i-1].Type != hclsyntax.TokenIdent):
 				topLevel = word
 			}
 		case hclsyntax.TokenCParen, hclsyntax.TokenEqual, hclsyntax.TokenColon, hclsyntax.TokenComma, hclsyntax.TokenDot,
@@ -66,7 +75,7 @@ func Bounded(src []byte) bool {
 		default:
 			return false
 		}
-		if depth > value.MaxDepth || operators > boundedOperators || largest*uses > boundedResult {
+		if len(open) > value.MaxDepth || operators > boundedOperators || largest*uses > boundedResult {
 			return false
 		}
 	}

@@ -28,6 +28,7 @@ func (e *evaluator) declareLocals(blocks hclsyntax.Blocks) {
 		if len(block.Labels) > 0 || len(block.Body.Blocks) > 0 {
 			e.diags.Add(diag.Errorf(e.pos(block.TypeRange), "config-syntax", "a locals block has no label, and no blocks inside it").
 				WithFix("write locals { name = value }"))
+			continue
 		}
 		for name, attr := range block.Body.Attributes {
 			if first, taken := e.locals[name]; taken {

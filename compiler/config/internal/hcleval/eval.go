@@ -29,7 +29,7 @@ func Evaluate(name string, src []byte, vars map[string]string) (*value.Node, dia
 	e := &evaluator{source: diag.NewSource("", name, src), base: baseContext()}
 	file, problems := hclsyntax.ParseConfig(src, name, hcl.InitialPos)
 	if problems.HasErrors() {
-		e.reportSyntax(problems)
+		e.reportSyntax(problems, src)
 		return nil, e.diags
 	}
 	body := file.Body.(*hclsyntax.Body)

@@ -2,9 +2,11 @@ package hcleval
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -15,15 +17,26 @@ import (
 // maxSyntaxErrors keeps a file that is not HCL at all from filling the screen.
 const maxSyntaxErrors = 10
 
-func (e *evaluator) reportSyntax(problems hcl.Diagnostics) {
-	lastLine := -1
+func (e *evaluator) reportSyntax(problems hcl.Diagnostics, src []byte) {
+	reported := map[int]bool{}
 	for _, p := range problems {
 		// What follows an error on its line is the parser finding its feet.
-		if pos := e.subject(p); pos.Line != lastLine && len(e.diags) < maxSyntaxErrors {
-			lastLine = pos.Line
-			e.diags.Add(diag.Errorf(pos, "config-syntax", "%s", clause(p.Summary)).WithFix("%s", detail(p)))
+		if pos := e.subject(p); !reported[pos.Line] && len(e.diags) < maxSyntaxErrors {
+			reported[pos.Line] = true
+			e.diags.Add(diag.Errorf(pos, "config-syntax", "%s%s", clause(p.Summary), oddCharacter(p, src)).WithFix("%s", detail(p)))
 		}
 	}
+}
+
+// oddCharacter names a character that HCL refuses and that may look like one it
+// takes, such as a no-break space pasted from a web page.
+func oddCharacter(p *hcl.Diagnostic, src []byte) string {
+	if p.Summary == "Invalid character" {
+		if r, _ := utf8.DecodeRune(p.Subject.SliceBytes(src)); r < ' ' || r > '~' {
+			return fmt.Sprintf(" %U", r)
+		}
+	}
+	return ""
 }
 
 func (e *evaluator) reportEvaluation(problems hcl.Diagnostics) {

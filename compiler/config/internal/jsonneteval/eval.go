@@ -43,6 +43,7 @@ func Evaluate(dir, name string, src []byte, vars map[string]string) (*value.Node
 	main, _, err := e.vm.ImportAST("", name)
 	var output string
 	if err == nil {
+		e.guardReferences(main)
 		output, err = e.vm.Evaluate(main)
 	}
 	var result any

@@ -15,12 +15,7 @@ import (
 	"github.com/bundlec/bundlec/ir/diag"
 )
 
-const (
-	importFailure = "cannot import "
-	guardsFile    = "<guards>"
-	// prelude is one line that goes before each file of code, to put the guards in force.
-	prelude = `local __std = std; local std = __std + import "` + guardsFile + `";` + "\n"
-)
+const importFailure = "cannot import "
 
 // importer reads the project's files and no others. It knows them by relative
 // paths only, so std.thisFile cannot tell where the project is.
@@ -32,29 +27,20 @@ type importer struct {
 type file struct {
 	contents jsonnet.Contents // the interpreter insists on getting the same one each time
 	source   *diag.Source
-	added    int // lines of prelude
 }
 
 func newImporter(dir, name string, src []byte) *importer {
-	return &importer{dir: dir, files: map[string]*file{
-		guardsFile: {contents: jsonnet.MakeContents(guards)},
-		name:       newFile(name, src),
-	}}
+	return &importer{dir: dir, files: map[string]*file{name: newFile(name, src)}}
 }
 
 func newFile(name string, src []byte) *file {
-	f := &file{contents: jsonnet.MakeContentsRaw(src), source: diag.NewSource("", name, src)}
-	// An importer is not told import from importstr, so the name has to say what is code.
-	if ext := path.Ext(name); ext == ".jsonnet" || ext == ".libsonnet" {
-		f.contents, f.added = jsonnet.MakeContents(prelude+string(src)), 1
-	}
-	return f
+	return &file{contents: jsonnet.MakeContentsRaw(src), source: diag.NewSource("", name, src)}
 }
 
 // Import implements jsonnet.Importer.
 func (i *importer) Import(from, imported string) (jsonnet.Contents, string, error) {
 	name := imported
-	if imported != guardsFile && !path.IsAbs(imported) {
+	if !path.IsAbs(imported) {
 		name = path.Join(path.Dir(from), imported)
 	}
 	if i.files[name] == nil {
@@ -85,10 +71,10 @@ func (i *importer) read(name string) ([]byte, error) {
 // pos returns a place in one of the project's files, or else fallback.
 func (i *importer) pos(at ast.LocationRange, fallback diag.Pos) diag.Pos {
 	f := i.files[at.FileName]
-	if f == nil || f.source == nil || at.Begin.Line <= f.added {
+	if f == nil || !at.Begin.IsSet() {
 		return fallback
 	}
-	pos := f.source.Line(at.Begin.Line-f.added, at.Begin.Column)
+	pos := f.source.Line(at.Begin.Line, at.Begin.Column)
 	if before := at.Begin.Column - 1; before <= len(pos.Excerpt) { // Jsonnet counts bytes
 		pos.Column = utf8.RuneCountInString(pos.Excerpt[:before]) + 1
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-jsonnet"
 	"github.com/google/go-jsonnet/ast"
+	"github.com/google/go-jsonnet/toolutils"
 
 	"github.com/bundlec/bundlec/ir/template"
 )
@@ -59,9 +60,9 @@ func inspectFunction() *jsonnet.NativeFunction {
 	}}
 }
 
-// guards overrides the functions of std that would quietly work on the spelling
-// of a reference, where their caller means its value.
-const guards = `local inspect = std.native("inspect"); {
+// guards is std, but for the functions that would quietly work on the spelling
+// of a reference where their caller means its value.
+const guards = `local inspect = std.native("inspect"); std + {
   asciiLower(str):: super.asciiLower(inspect(str)),
   asciiUpper(str):: super.asciiUpper(inspect(str)),
   base64(input):: super.base64(inspect(input)),
@@ -78,3 +79,31 @@ const guards = `local inspect = std.native("inspect"); {
   stringChars(str):: super.stringChars(inspect(str)),
   substr(str, from, len):: super.substr(inspect(str), from, len),
 }`
+
+// guardReferences points std.NAME at the guards, in a program and its imports.
+// The interpreter keeps the syntax trees that it hands out, so it runs these.
+func (e *evaluator) guardReferences(program ast.Node) {
+	guarded, _ := jsonnet.SnippetToAST("<guards>", guards) // a constant, which the tests run
+	seen := map[ast.Node]bool{program: true}
+	var visit func(ast.Node)
+	visit = func(node ast.Node) {
+		for _, child := range toolutils.Children(node) {
+			visit(child)
+		}
+		switch node := node.(type) {
+		case *ast.Index:
+			object, _ := node.Target.(*ast.Var)
+			name, _ := node.Index.(*ast.LiteralString)
+			if object != nil && object.Id == "std" && name != nil && strings.Contains(guards, " "+name.Value+"(") {
+				node.Target = guarded
+			}
+		case *ast.Import:
+			// A bad import is an error only if evaluation reaches it.
+			if imported, _, err := e.vm.ImportAST(node.Loc().FileName, node.File.Value); err == nil && !seen[imported] {
+				seen[imported] = true
+				visit(imported)
+			}
+		}
+	}
+	visit(program)
+}

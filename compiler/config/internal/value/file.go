@@ -1,11 +1,11 @@
 package value
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"strings"
 
 	"github.com/bundlec/bundlec/ir/text"
 )
@@ -33,5 +33,5 @@ func ReadFile(project fs.FS, name string) ([]byte, error) {
 // Source returns a file's text with Unix line endings, so that a string of
 // several lines means the same in every checkout.
 func Source(data []byte) []byte {
-	return bytes.ReplaceAll(text.Decode(data), []byte("\r\n"), []byte("\n"))
+	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text.Decode(data))))
 }

@@ -6,7 +6,7 @@ variable "timeout" { default = 1 }
 
 locals {
   search = "https://${local.host}/mcp"
-  host   = "search.example"
+  host   = lower("SEARCH.example")
 }
 
 marketplace "official" {

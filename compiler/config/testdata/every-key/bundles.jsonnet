@@ -1,7 +1,7 @@
-local host = 'search.example';
+local host = std.asciiLower('SEARCH.example');
 {
   name: 'team',
-  platforms: ['linux/amd64', 'darwin/arm64'],
+  platforms: std.split('linux/amd64 darwin/arm64', ' '),
   marketplaces: {
     official: { git: 'https://example.com/plugins', ref: 'main', subdir: 'catalogue', format: 'claude' },
   },

@@ -1,0 +1,3 @@
+{
+  tools: { profil: 'coding' },
+}
