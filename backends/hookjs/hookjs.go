@@ -41,11 +41,6 @@ func Compile(b *ir.Bundle, c *ir.Component) (tree.File, diag.List) {
 
 		TsconfigRaw: "{}", // or esbuild would look for one on disk
 		LogLevel:    api.LogLevelSilent,
-		LogOverride: map[string]api.LogLevel{
-			// What these would load cannot be known, and so cannot be confined.
-			"unsupported-dynamic-import": api.LogLevelError,
-			"unsupported-require-call":   api.LogLevelError,
-		},
 	})
 	var diagnostics diag.List
 	for _, message := range result.Errors {

@@ -11,7 +11,7 @@ import (
 	"github.com/bundlec/bundlec/ir/text"
 )
 
-// No module is given a folder on disk, which leaves esbuild nowhere to look but here.
+// Modules live in namespaces of ours, so esbuild has no folder on disk to look in.
 const (
 	filesNamespace    = "bundle"
 	locationNamespace = "location"
@@ -81,6 +81,9 @@ func (r resolver) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 	default:
 		return api.OnLoadResult{}, fmt.Errorf("only JavaScript, TypeScript and JSON can be imported, not %q", args.Path)
 	}
+	if refused := computedImports(args.Path, contents, loader); len(refused) > 0 {
+		return api.OnLoadResult{Errors: refused}, nil
+	}
 	for name := range locationDefines() {
 		if strings.Contains(contents, name) {
 			contents += locationImport // at the end, so that positions hold
@@ -88,4 +91,19 @@ func (r resolver) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		}
 	}
 	return api.OnLoadResult{Contents: &contents, Loader: loader}, nil
+}
+
+// computedImports finds imports whose path is not a literal, and so cannot be
+// confined. It must be a pass of its own: when bundling, esbuild reads "./" + name
+// as a glob and searches the disk for it, without asking any plugin.
+func computedImports(file, contents string, loader api.Loader) []api.Message {
+	levels := map[string]api.LogLevel{"unsupported-dynamic-import": api.LogLevelWarning, "unsupported-require-call": api.LogLevelWarning}
+	result := api.Transform(contents, api.TransformOptions{Sourcefile: file, Loader: loader, Format: api.FormatCommonJS, LogOverride: levels})
+	var refused []api.Message
+	for _, warning := range result.Warnings {
+		if _, computed := levels[warning.ID]; computed {
+			refused = append(refused, api.Message{Text: "the path of an import must be a string literal", Location: warning.Location})
+		}
+	}
+	return refused
 }

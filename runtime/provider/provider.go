@@ -67,7 +67,8 @@ func Decode(arguments json.RawMessage, v any) error {
 	}
 	err := json.Unmarshal(arguments, v)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-		return fmt.Errorf("the argument %q must be of type %s, not %s", mismatch.Field, mismatch.Type, mismatch.Value)
+		name := strings.ToLower(mismatch.Field[:1]) + mismatch.Field[1:]
+		return fmt.Errorf("the argument %q must be of type %s, not %s", name, mismatch.Type, mismatch.Value)
 	}
 	if err != nil {
 		return errors.New("the arguments must be a JSON object")

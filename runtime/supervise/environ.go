@@ -25,17 +25,6 @@ func (e Environ) Lookup(name string) (string, bool) {
 	return "", false
 }
 
-// baseVariables is what every child gets, with the LC_ family.
-var baseVariables = []string{
-	"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "TMPDIR", "TMP", "TEMP",
-	"XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME",
-	"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
-	"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
-	// Windows programs do not start without these.
-	"SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "PROGRAMFILES", "PROGRAMDATA",
-	"USERPROFILE", "USERNAME", "HOMEDRIVE", "HOMEPATH", "APPDATA", "LOCALAPPDATA",
-}
-
 // narrow returns the base variables and the named ones.
 func (e Environ) narrow(pass []string) Environ {
 	kept := Environ{} // never nil, which os/exec reads as "inherit everything"
@@ -55,7 +44,7 @@ func (e Environ) narrow(pass []string) Environ {
 
 // isBase ignores case, since Windows does and proxy variables come in both.
 func isBase(name string) bool {
-	return slices.Contains(baseVariables, strings.ToUpper(name)) || strings.HasPrefix(name, "LC_")
+	return slices.Contains(manifest.BaseVariables(), strings.ToUpper(name)) || strings.HasPrefix(name, "LC_")
 }
 
 // UnsetError names what a server needs and does not have.

@@ -1,0 +1,224 @@
+package lsp
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/names"
+	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/runtime/artifact/artifacttest"
+	"github.com/bundlec/bundlec/runtime/provider"
+	"github.com/bundlec/bundlec/runtime/supervise"
+)
+
+func mockServer(t *testing.T, mode string) manifest.LSPServer {
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return manifest.LSPServer{
+		Server: manifest.Server{
+			Key: mode, Command: template.Literal(self), Args: []template.Template{template.Literal("mock"), template.Literal(mode)},
+			PassEnv: []string{"KEY", "GORACE"},
+		},
+		Tools: names.LSPTools([]string{mode}, names.MaxLength)[0], Languages: map[string]string{".x": "ex"},
+		InitializationOptions: json.RawMessage(`{"early":true}`), Settings: json.RawMessage(`{"x":{"deep":1}}`),
+		ShutdownTimeoutMS: 60_000,
+	}
+}
+
+type fixture struct {
+	provider.Provider
+	dir string
+	t   *testing.T
+}
+
+func newFixture(t *testing.T, servers ...manifest.LSPServer) fixture {
+	t.Parallel()
+	f := fixture{dir: filepath.Join(realPath(t.TempDir()), "wörk #1"), t: t}
+	f.write("a.x", "\ufefffirst\r\n\té😀 bad\r\n")
+	f.write("../outside.x", "private")
+	f.Provider = New(&supervise.Launcher{
+		Artifact:  artifacttest.New(t, &manifest.Manifest{LSPServers: servers}, nil),
+		Workspace: f.dir, Environ: []string{"KEY=hunter2", "GORACE=atexit_sleep_ms=0"},
+	}, 0)
+	t.Cleanup(f.Close)
+	return f
+}
+
+func (f fixture) write(name, contents string) {
+	path := filepath.Join(f.dir, name)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(contents), 0o644)); err != nil {
+		f.t.Fatal(err)
+	}
+}
+
+// want calls a tool and looks for each piece in its text, or in "error: " and its error.
+func (f fixture) want(tool, arguments string, pieces ...string) (got string) {
+	f.t.Helper()
+	tools := f.Tools()
+	call := tools[slices.IndexFunc(tools, func(t provider.Tool) bool { return t.Name == "lsp_"+tool })].Call
+	if content, err := call(f.t.Context(), json.RawMessage(arguments)); err != nil {
+		got = "error: " + err.Error()
+	} else {
+		got = content[0].Text
+	}
+	for _, piece := range pieces {
+		if !strings.Contains(got, piece) {
+			f.t.Errorf("%s %s lacks %q:\n%s", tool, arguments, piece, got)
+		}
+	}
+	return got
+}
+
+const (
+	inFile  = `{"uri": "a.x"}`
+	atStart = `{"uri": "a.x", "line": 0, "character": 0}`
+)
+
+func TestServerIsConfiguredAndAnswered(t *testing.T) {
+	f := newFixture(t, mockServer(t, "push"))
+	f.want("workspace_symbols_push", `{"query": ""}`, "No symbols.") // by its answer, the server's questions have arrived
+	f.want("hover_push", fmt.Sprintf(`{"uri": %q, "line": 1, "character": 99}`, fileURI(filepath.Join(f.dir, "a.x"))),
+		"push\n\n```json\n", `"initializationOptions":{"early":true}`, `"params":{"settings":{"x":{"deep":1}}}`, `w%C3%B6rk%20%231`,
+		`"id":"workspace/configuration","result":[1,null,{"x":{"deep":1}}]`, `"id":"client/registerCapability","result":null`,
+		`"result":{"applied":false`, `"id":"vendor/unknown","error":{"code":-32601`,
+		`"languageId":"ex","text":"first\r\n`, `"position":{"line":1,"character":8}`)
+	f.Close()
+	if last, err := os.ReadFile(filepath.Join(f.dir, "exited")); !bytes.HasSuffix(last, []byte(`"method":"shutdown"}`)) {
+		t.Errorf("before exit came %q, %v", last, err)
+	}
+}
+
+func TestResults(t *testing.T) {
+	f := newFixture(t, mockServer(t, "push"))
+	got := f.want("definition_push", atStart, "2 results", "outside.x:0:0\n", "\na.x:1:3: é😀 bad")
+	if strings.Contains(got, "private") {
+		t.Errorf("quoted a file outside the workspace:\n%s", got)
+	}
+	f.want("document_symbols_push", inFile, "a.x:0:1: class A | first\na.x:1:2: symbol A.b | é😀 bad")
+	f.want("references_push", atStart, "error: language server push: it does not support textDocument/references")
+	f.want("workspace_symbols_push", `{"query": "refuse once"}`, "No symbols.")
+}
+
+func TestDiagnosticsFollowTheDisk(t *testing.T) {
+	for _, mode := range []string{"push", "pull"} {
+		t.Run(mode, func(t *testing.T) {
+			f := newFixture(t, mockServer(t, mode))
+			f.want("diagnostics_"+mode, inFile, "a.x:1:5: warning: is bad [mock 7] | é😀 bad")
+			path := filepath.Join(f.dir, "a.x")
+			before, err := os.Stat(path)
+			f.write("a.x", "\ufefffirst\r\n\té😀 fit\r\n")
+			if err := errors.Join(err, os.Chtimes(path, before.ModTime(), before.ModTime())); err != nil {
+				t.Fatal(err)
+			}
+			f.want("diagnostics_"+mode, inFile, "No diagnostics.")
+		})
+	}
+}
+
+func TestChangesToOtherFilesAreReported(t *testing.T) {
+	f := newFixture(t, mockServer(t, "push"))
+	f.write("gone.x", "")
+	f.want("document_symbols_push", `{"uri": "gone.x"}`, "2 symbols")
+	f.want("hover_push", atStart, "didOpen")
+	f.write("sub/new.mod", "")
+	f.write("unwatched.txt", "")
+	if err := os.Remove(filepath.Join(f.dir, "gone.x")); err != nil {
+		t.Fatal(err)
+	}
+	uri := fileURI(f.dir)
+	got := f.want("hover_push", atStart, `{"type":1,"uri":"`+uri+`/sub/new.mod"}`, `{"type":3,"uri":"`+uri+`/gone.x"}`,
+		"textDocument/didClose", "textDocument/didChange", "textDocument/didSave")
+	if strings.Contains(got, "unwatched") {
+		t.Errorf("reported a file that nobody watches:\n%s", got)
+	}
+}
+
+func TestOpenFilesAreBounded(t *testing.T) {
+	f := newFixture(t, mockServer(t, "pull"))
+	for i := range maxOpen + 3 {
+		f.write(fmt.Sprint(i, ".x"), "")
+		f.want("diagnostics_pull", fmt.Sprintf(`{"uri": "%d.x"}`, i), "No diagnostics.")
+	}
+	if got := f.want("hover_pull", atStart); strings.Count(got, "didOpen")-strings.Count(got, "didClose") != maxOpen {
+		t.Error(got)
+	}
+}
+
+func TestBadQuestionsStartNothing(t *testing.T) {
+	absent := mockServer(t, "s")
+	absent.Command = template.Literal("no-such-server")
+	f := newFixture(t, absent)
+	outside := filepath.Join(f.dir, "..", "outside.x")
+	f.write("b.txt", "")
+	f.write("folder.x/f", "")
+	if err := os.Symlink(outside, filepath.Join(f.dir, "link.x")); err != nil {
+		t.Fatal(err)
+	}
+	for uri, want := range map[string]string{
+		"../outside.x": "outside the workspace", outside: "outside the workspace", fileURI(outside): "outside the workspace",
+		"link.x": "outside the workspace", fileURI(f.dir) + "/%2e%2e/outside.x": "outside the workspace",
+		"untitled://a.x": "not a path", "b.txt": "which reads .x files", "none.x": "no file none.x", "folder.x": "not a regular file",
+		"": `"uri" is required`,
+	} {
+		f.want("diagnostics_s", fmt.Sprintf(`{"uri": %q}`, uri), want)
+	}
+	f.want("hover_s", inFile, `"line" and "character" are required`)
+	f.want("hover_s", `{"uri": "a.x", "line": 3, "character": 0}`, "its lines are 0 to 2")
+	f.want("hover_s", atStart, `the command "no-such-server" was not found`)
+}
+
+func TestTwoServersForOneExtension(t *testing.T) {
+	f := newFixture(t, mockServer(t, "push"), mockServer(t, "pull"))
+	f.want("hover_push", atStart, "push\n")
+	f.want("hover_pull", atStart, "pull\n")
+}
+
+func TestFailuresRestartUpToTheLimit(t *testing.T) {
+	server := mockServer(t, "s")
+	server.MaxRestarts = new(1)
+	f := newFixture(t, server)
+	f.want("workspace_symbols_s", `{"query": "crash"}`, "exit status 2", "fatal: REDACTED")
+	f.want("hover_s", atStart, "didOpen")
+	f.want("workspace_symbols_s", `{"query": "flood"}`, "the limit is 64 MiB")
+	f.want("hover_s", atStart, "its limit of restarts (1)")
+}
+
+func TestDeadlines(t *testing.T) {
+	mute, busy := mockServer(t, "mute"), mockServer(t, "busy")
+	mute.ConnectTimeoutMS, busy.RequestTimeoutMS = 100, 4000
+	f := newFixture(t, mute, busy)
+	f.want("hover_mute", atStart, "it did not start within 100ms")
+	f.want("document_symbols_busy", inFile, "class A", "still working (Indexing)")
+	f.want("workspace_symbols_busy", `{"query": "hang"}`, "it did not answer within 4s")
+	f.want("hover_busy", atStart, "$/cancelRequest")
+}
+
+func FuzzServerOutput(f *testing.F) {
+	for _, body := range []string{
+		`{"id":1,"method":"workspace/configuration","params":{"items":[{"section":"a.b"},{"section":"."}]}}`,
+		`{"method":"textDocument/publishDiagnostics","params":{"uri":"file:///a","diagnostics":[{"severity":9}]}}`,
+	} {
+		f.Add(fmt.Appendf(nil, "banner\nContent-Length: %d\r\n\r\n%s", len(body), body))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		body, err := readFrame(bufio.NewReader(bytes.NewReader(data)))
+		var m message
+		if err != nil || json.Unmarshal(body, &m) != nil {
+			return
+		}
+		if result, _ := newState(json.RawMessage(`{"a":{"b":1},"":{}}`), nil).handle(m.Method, m.Params); !json.Valid(encode(result)) {
+			t.Errorf("answered %v", result)
+		}
+	})
+}
