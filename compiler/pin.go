@@ -3,13 +3,12 @@ package compiler
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/bundlec/bundlec/compiler/output"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/diag"
 	"github.com/bundlec/bundlec/ir/lockfile"
@@ -19,84 +18,84 @@ import (
 // surveysAtOnce bounds the servers that Pin has running.
 const surveysAtOnce = 8
 
-// Survey starts one server of the artifact in dir and returns what it offers.
-// The compiler runs no bundle code itself, so the caller supplies this.
-type Survey func(ctx context.Context, dir string, server manifest.MCPServer) (*manifest.Pins, error)
+// Survey starts one server of the artifact in dir, and returns what it offers and
+// why anything was set aside. The compiler runs no bundle code itself, so the
+// caller supplies this.
+type Survey func(ctx context.Context, dir string, server *manifest.MCPServer) (pins *manifest.Pins, setAside []error, err error)
 
-// Pinned is what Pin did with one server.
+// Pinned is a server that Pin reached, and what it offers.
 type Pinned struct {
 	Server string // qualified
-	Origin diag.Pos
-	Pins   *manifest.Pins // nil if the server could not be reached
-	Err    error
+	*manifest.Pins
 }
 
-// Pin resolves the named servers' packages and surveys their tools, or those of
-// all servers, and records both in the lock. A server that cannot be reached
-// keeps its old pins. The caller must have held output.LockProject since Open.
+// Pin resolves the packages and surveys the tools of the named servers, or of
+// all, and records both in the lock. A server that cannot be reached keeps its
+// old pins and is an error among the diagnostics, but the lock is still written.
+// The caller must have held output.LockProject since Open.
 func (p *Project) Pin(ctx context.Context, opts Options, servers []string, survey Survey) (*Result, []Pinned, error) {
-	scratch, err := os.MkdirTemp("", "bundlec-pin-")
-	if err != nil {
-		return nil, nil, err
-	}
-	defer os.RemoveAll(scratch)
-	dir := filepath.Join(scratch, DefaultOutput)
-
-	opts.relocking = true
 	opts.pinning = func(b *ir.Bundle, wanted *ir.Component) bool {
 		named := func(name string) bool { return slices.Contains(servers, name) }
 		return len(servers) == 0 || slices.ContainsFunc(b.Components, func(c *ir.Component) bool {
 			return c.Server() != nil && (c == wanted || wanted == nil) && slices.ContainsFunc(p.namesOf(b, c), named)
 		})
 	}
-	draft, err := p.draft(ctx, opts, dir)
-	if err != nil || draft.Diagnostics.HasErrors() {
-		return draft, nil, err
+	draft, err := p.Draft(ctx, opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer draft.Close()
+	if draft.Diagnostics.HasErrors() {
+		return draft.Result, nil, nil
 	}
 	if err := p.checkServerNames(draft.Program, servers); err != nil {
 		return nil, nil, err
 	}
-
-	var group errgroup.Group
-	group.SetLimit(surveysAtOnce)
-	pinned := make([]Pinned, 0, len(draft.Manifest.MCPServers))
-	for b, c := range draft.Program.Active(ir.KindMCPServer) {
-		if !opts.pinning(b, c) {
-			continue
-		}
-		pinned = append(pinned, Pinned{Server: ir.Qualified(b.Name, c.Name), Origin: c.Origin})
-		outcome := &pinned[len(pinned)-1]
-		i := slices.IndexFunc(draft.Manifest.MCPServers, func(s manifest.MCPServer) bool { return s.Bundle == b.Name && s.Key == c.Name })
-		group.Go(func() error {
-			if outcome.Pins, outcome.Err = survey(ctx, dir, draft.Manifest.MCPServers[i]); outcome.Err == nil {
-				record(draft.Lock.ServersOf(b.Name).MCPServers[c.Name], outcome.Pins)
-			}
-			return context.Cause(ctx)
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, nil, err
-	}
+	pinned, diags := draft.survey(ctx, opts.pinning, survey)
 
 	// Compiling again with the new pins gives them their names.
 	withPins := *p
 	withPins.Lock = draft.Lock
 	result, err := withPins.Relock(ctx, opts)
-	return result, pinned, err
+	if err != nil {
+		return nil, nil, err
+	}
+	result.Diagnostics.Add(diags...)
+	return result, pinned, nil
 }
 
-// draft builds an artifact in dir for servers to be started from.
-func (p *Project) draft(ctx context.Context, opts Options, dir string) (*Result, error) {
-	stage, err := output.NewStage(dir)
-	if err != nil {
-		return nil, err
+// survey records in the draft's lock what each selected server offers.
+func (d *Draft) survey(ctx context.Context, selected func(*ir.Bundle, *ir.Component) bool, survey Survey) (pinned []Pinned, diags diag.List) {
+	var group errgroup.Group
+	group.SetLimit(surveysAtOnce)
+	var mu sync.Mutex
+	for b, c := range d.Program.Active(ir.KindMCPServer) {
+		if !selected(b, c) {
+			continue
+		}
+		name := ir.Qualified(b.Name, c.Name)
+		i := slices.IndexFunc(d.Manifest.MCPServers, func(s manifest.MCPServer) bool { return s.Bundle == b.Name && s.Key == c.Name })
+		group.Go(func() error {
+			live, setAside, err := survey(ctx, d.Dir, &d.Manifest.MCPServers[i])
+			mu.Lock()
+			defer mu.Unlock()
+			if err != nil {
+				diags.Add(diag.Errorf(c.Origin, "pin-failed", "cannot pin server %q: %v", name, err).
+					WithFix("mend that and run: bundlec pin %s\nuntil then it keeps any pins that it had", name))
+				return nil
+			}
+			for _, problem := range setAside {
+				diags.Add(diag.Warnf(c.Origin, "pin-incomplete", "server %q: %v", name, problem).
+					WithFix("the rest is pinned and served; only the server's author can mend this"))
+			}
+			record(d.Lock.ServersOf(b.Name).MCPServers[c.Name], live)
+			pinned = append(pinned, Pinned{name, live})
+			return nil
+		})
 	}
-	defer stage.Close()
-	result, err := p.compile(ctx, opts, stage)
-	if err == nil && !result.Diagnostics.HasErrors() {
-		_, err = stage.Commit()
-	}
-	return result, err
+	_ = group.Wait() // failures are diagnostics
+	slices.SortFunc(pinned, func(a, b Pinned) int { return strings.Compare(a.Server, b.Server) })
+	return pinned, diags
 }
 
 // namesOf returns what a user may call a server.

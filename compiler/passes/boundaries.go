@@ -17,7 +17,7 @@ func checkBoundaries(u *unit) {
 			continue
 		}
 		if d := pathEscape(ref.Origin, ref.Field, ref.Path); ref.Owner != nil {
-			ref.Owner.Reject(d)
+			u.rejectEscape(ref.Owner, d)
 		} else {
 			u.diags.Add(d)
 		}
@@ -25,22 +25,22 @@ func checkBoundaries(u *unit) {
 	for c := range u.WithAlternates() {
 		if c.Hooks != nil {
 			for _, handler := range c.Hooks.Handlers {
-				rejectEscapes(c, handler.Origin, "hook", handler.Action, " \t\n;|&")
+				u.checkTemplate(c, handler.Origin, "hook", handler.Action, " \t\n;|&")
 				for _, arg := range handler.Args {
-					rejectEscapes(c, handler.Origin, "hook", arg, "")
+					u.checkTemplate(c, handler.Origin, "hook", arg, "")
 				}
 			}
 		} else if c.Server() != nil {
 			for field, t := range c.Templates() {
-				rejectEscapes(c, c.FieldPos(field), field, t, "")
+				u.checkTemplate(c, c.FieldPos(field), field, t, "")
 			}
 		}
 	}
 }
 
-// rejectEscapes checks the text that follows each reference to one of the
+// checkTemplate checks the text that follows each reference to one of the
 // bundle's folders, up to the first of the characters that end a path.
-func rejectEscapes(c *ir.Component, pos diag.Pos, field string, t template.Template, enders string) {
+func (u *unit) checkTemplate(c *ir.Component, pos diag.Pos, field string, t template.Template, enders string) {
 	for i := 1; i < len(t); i++ {
 		if base := t[i-1].Kind; t[i].Kind != template.Text || base != template.Root && base != template.Data {
 			continue
@@ -50,19 +50,23 @@ func rejectEscapes(c *ir.Component, pos diag.Pos, field string, t template.Templ
 			rest = rest[:end]
 		}
 		if rest = strings.NewReplacer(`"`, "", "'", "").Replace(rest); escapes("./" + rest) {
-			c.Reject(pathEscape(pos, field, t[i-1].String()+rest))
+			u.rejectEscape(c, pathEscape(pos, field, t[i-1].String()+rest))
 		}
 	}
+}
+
+func (u *unit) rejectEscape(c *ir.Component, d diag.Diagnostic) {
+	c.Reject(d.WithFix("%s%s", d.Fix, u.orExclude(c)))
 }
 
 // escapes reports whether p is absolute or climbs out of its base on any system.
 func escapes(p string) bool {
 	p = path.Clean(strings.ReplaceAll(p, `\`, "/"))
 	hasDrive := len(p) >= 2 && p[1] == ':'
-	return path.IsAbs(p) || hasDrive || p == ".." || strings.HasPrefix(p, "../") || strings.HasPrefix(p, "~/")
+	return path.IsAbs(p) || hasDrive || p == ".." || strings.HasPrefix(p, "../") || p == "~" || strings.HasPrefix(p, "~/")
 }
 
 func pathEscape(pos diag.Pos, field, p string) diag.Diagnostic {
 	return diag.Errorf(pos, "path-escape", "the %s path %q leaves the bundle", field, p).
-		WithFix("keep what it names inside the bundle and refer to it by a relative path, or exclude the component")
+		WithFix("keep what it names inside the bundle and refer to it by a relative path")
 }

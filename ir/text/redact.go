@@ -20,10 +20,10 @@ var (
 		return regexp.MustCompile(`^(.*@)?(\[.*\]|\$\{.*\}|[^:])*(:\d+|:\$\{.*\})?$`)
 	})
 	credentialPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(token|secret|passw(or)?d|credentials?|cookie|authorization|(^|[_-])(auth|key|pat|pass)|apikey)$|(token|secret|password)[_-]`)
+		return regexp.MustCompile(`(?i)(token|secret|passw(or)?d|credentials?|cookie|authorization|(^|[_-])(auth|key|pat|pass|pwd?)|apikey)$|(token|secret|password)[_-]`)
 	})
 	assignmentPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`([\w-]+)(["']?\s*[:=]\s*["'])([^"']+)`)
+		return regexp.MustCompile(`(-[\w-]+=|-[\w-]+["'],\s*["']|[\w-]+["']?\s*[:=]\s*["'])([^"']+)`)
 	})
 )
 
@@ -89,14 +89,22 @@ func redactValue(value string) string {
 func IsCredential(name string) bool { return credentialPattern().MatchString(name) }
 
 // RedactSource hides what looks like a credential in a line of a config file:
-// parts of URLs, and quoted values of keys with telling names. A value with a
-// reference in it stays, since that is how a secret should be written.
+// parts of URLs, and the values of keys and flags with telling names. A value
+// with a reference in it stays, since that is how a secret should be written.
 func RedactSource(line string) string {
-	return assignmentPattern().ReplaceAllStringFunc(RedactURLs(line), func(assignment string) string {
-		m := assignmentPattern().FindStringSubmatch(assignment)
-		if key, value := m[1], m[3]; IsCredential(key) && !strings.Contains(value, "${") {
-			return key + m[2] + Redacted
+	line = RedactURLs(line)
+	var shown strings.Builder
+	for {
+		m := assignmentPattern().FindStringSubmatchIndex(line)
+		if m == nil {
+			return shown.String() + line
 		}
-		return assignment
-	})
+		key, value := strings.TrimRight(line[m[2]:m[3]], "\"':=, \t"), line[m[4]:m[5]]
+		shown.WriteString(line[:m[4]])
+		line = line[m[4]:] // a value that is no secret may be the next key
+		if IsCredential(key) && !strings.Contains(value, "${") && !strings.HasPrefix(value, "-") {
+			shown.WriteString(Redacted)
+			line = line[len(value):]
+		}
+	}
 }

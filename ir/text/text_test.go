@@ -18,14 +18,15 @@ func TestLineCannotDriveATerminal(t *testing.T) {
 
 func TestRedactSource(t *testing.T) {
 	for in, want := range map[string]string{
-		`url = "https://me:pw@h/p?key=k&flag#f"`:     `url = "https://REDACTED@h/p?key=REDACTED&REDACTED"`,
-		`https://${env.U}:${env.P}@h/?k=${env.K}`:    `https://${env.U}:${env.P}@h/?k=${env.K}`,
-		`https://h/?k=${env.K:-fallback}`:            `https://h/?k=REDACTED`,
-		`ssh://git@h/repo and https://h/@scope/name`: `ssh://git@h/repo and https://h/@scope/name`,
-		`https://me:a/b?c@h/r https://h:80/@x?e=a@b`: `https://REDACTED@h/r https://h:80/@x?e=REDACTED`,
-		`{"API_KEY": "k", "region": "eu"}`:           `{"API_KEY": "REDACTED", "region": "eu"}`,
-		`Authorization = "Bearer t"`:                 `Authorization = "REDACTED"`,
-		`Authorization = "Bearer ${env.T}"`:          `Authorization = "Bearer ${env.T}"`,
+		`url = "https://me:pw@h/p?key=k&flag#f"`:               `url = "https://REDACTED@h/p?key=REDACTED&REDACTED"`,
+		`https://${env.U}:${env.P}@h/?k=${env.K}`:              `https://${env.U}:${env.P}@h/?k=${env.K}`,
+		`https://h/?k=${env.K:-fallback}`:                      `https://h/?k=REDACTED`,
+		`ssh://git@h/repo and https://h/@scope/name`:           `ssh://git@h/repo and https://h/@scope/name`,
+		`https://me:a/b?c@h/r https://h:80/@x?e=a@b`:           `https://REDACTED@h/r https://h:80/@x?e=REDACTED`,
+		`["--token", "t", "--api-key=k", "--auth", "-v", "x"]`: `["--token", "REDACTED", "--api-key=REDACTED", "--auth", "-v", "x"]`,
+		`{"API_KEY": "k", "region": "eu"}`:                     `{"API_KEY": "REDACTED", "region": "eu"}`,
+		`Authorization = "Bearer t"`:                           `Authorization = "REDACTED"`,
+		`Authorization = "Bearer ${env.T}"`:                    `Authorization = "Bearer ${env.T}"`,
 	} {
 		if got := RedactSource(in); got != want {
 			t.Errorf("RedactSource(%s)\n got %s\nwant %s", in, got, want)

@@ -48,14 +48,14 @@ func (r Renderer) text(list diag.List) []byte {
 }
 
 func (r Renderer) writeDiagnostic(out *bytes.Buffer, d diag.Diagnostic) {
-	fmt.Fprintf(out, "%s%s: %s\n", r.where(d.Pos), r.label(d), r.styled(styleStrong, text.Line(d.Message)))
+	fmt.Fprintf(out, "%s%s: %s\n", r.where(d.Pos), r.label(d), r.styled(styleStrong, continued(d.Message, "\n     > ")))
 	r.writeExcerpt(out, d.Pos)
 	for _, note := range d.Notes {
 		fmt.Fprintf(out, "  %snote: %s\n", r.where(note.Pos), text.Line(note.Message))
 		r.writeExcerpt(out, note.Pos)
 	}
 	if d.Fix != "" {
-		fmt.Fprintf(out, "  fix: %s\n", strings.ReplaceAll(text.Block(d.Fix), "\n", "\n       "))
+		fmt.Fprintf(out, "  fix: %s\n", continued(d.Fix, "\n       "))
 	}
 	out.WriteByte('\n')
 }
@@ -97,6 +97,10 @@ func (r Renderer) writeExcerpt(out *bytes.Buffer, pos diag.Pos) {
 		fmt.Fprintf(out, "  %s %s^\n", r.styled(styleFaint, strings.Repeat(" ", len(number))+" |"), strings.Repeat(" ", indent))
 	}
 }
+
+// continued keeps further lines, such as a server's stderr, from passing for
+// diagnostics of their own.
+func continued(s, newline string) string { return strings.ReplaceAll(text.Block(s), "\n", newline) }
 
 func (r Renderer) where(pos diag.Pos) string {
 	pos, _ = r.onDisk(pos)

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bundlec/bundlec/cmd/internal/cli"
+	"github.com/bundlec/bundlec/compiler"
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/runtime/artifact"
+	"github.com/bundlec/bundlec/runtime/gateway/upstream"
+	"github.com/bundlec/bundlec/runtime/supervise"
+)
+
+func (a *app) pinCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "pin [SERVER...]",
+		Short: "Record in the lock what servers run and which tools they offer",
+		Long: `Pin the named servers, or all of them. A server is named by its key, by BUNDLE:KEY or
+by its prefix.
+
+First npm launchers such as npx are resolved to exact packages. Then each MCP server
+is started once, which runs its code, and its tools, prompts and resources go into
+the lock. From the next build on, the gateway withholds whatever differs from them.
+
+A server that cannot be reached keeps its old pins, and the exit code is 1.`,
+		Example: `  bundlec pin
+  bundlec pin github`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, servers []string) error {
+			return a.changeProject(cmd.Context(), func(project *compiler.Project) error {
+				opts := compiler.Options{Progress: a.progress()}
+				result, pinned, err := project.Pin(cmd.Context(), opts, servers, surveyIn(project.Folders))
+				for _, p := range pinned {
+					fmt.Fprintf(a.stdout, "Pinned %s: %s, %s\n", text.Line(p.Server), text.Count(len(p.Tools), "tool"), text.Count(len(p.Prompts), "prompt"))
+				}
+				if err == nil && result.Lock != nil {
+					a.printLockChange(project.Lock, result)
+				}
+				return a.reportResult(result, err)
+			})
+		},
+	}
+	a.configFlags(cmd)
+	return cmd
+}
+
+// surveyIn starts servers as a gateway in the project's folder would.
+func surveyIn(folders compiler.Folders) compiler.Survey {
+	return func(ctx context.Context, dir string, server *manifest.MCPServer) (*manifest.Pins, []error, error) {
+		draft, err := artifact.Open(dir)
+		if err != nil {
+			return nil, nil, err
+		}
+		defer draft.Close()
+		draft.Project = folders.Dir
+		launcher := &supervise.Launcher{Artifact: draft, State: folders.State, Workspace: folders.Dir, Environ: os.Environ()}
+		return upstream.Pin(ctx, launcher, server, cli.Version())
+	}
+}
