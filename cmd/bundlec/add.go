@@ -65,7 +65,7 @@ func splitPlugin(arg, marketplace string) (plugin, source string) {
 		return arg, marketplace
 	}
 	plugin, label, _ := strings.Cut(arg, "@")
-	if _, err := os.Stat(arg); err == nil || config.CheckName(label) != "" || strings.ContainsAny(plugin, "/:") {
+	if _, err := os.Stat(arg); err == nil || plugin == "" || config.CheckName(label) != "" || strings.ContainsAny(plugin, "/:") {
 		return "", arg
 	}
 	return plugin, label

@@ -93,6 +93,13 @@ func TestJsonnetCannotLearnWhereTheProjectIs(t *testing.T) {
 	}
 }
 
+func TestAssertionsCannotTestAReference(t *testing.T) {
+	_, diags := Parse(t.Context(), ".", JsonnetFile, []byte("{ assert !std.isEmpty('${TOKEN}') }"), nil)
+	if len(diags) != 1 || diags[0].Code != "config-reference" {
+		t.Errorf("got:\n%s", render(diags))
+	}
+}
+
 func TestSecretsStayOutOfMessages(t *testing.T) {
 	_, diags := Parse(t.Context(), ".", HCLFile, []byte(`
 mcp_server "a" {

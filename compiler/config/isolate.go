@@ -39,7 +39,7 @@ type limits struct {
 	Memory int
 }
 
-func defaultLimits() limits { return limits{Time: 10 * time.Second, Memory: 256 << 20} }
+func defaultLimits() limits { return limits{Time: 5 * time.Second, Memory: 256 << 20} }
 
 // program is a config to evaluate, and result what came of it.
 type (

@@ -97,6 +97,10 @@ func (e *evaluator) guardReferences(program ast.Node) {
 			if object != nil && object.Id == "std" && name != nil && strings.Contains(guards, " "+name.Value+"(") {
 				node.Target = guarded
 			}
+		case *ast.DesugaredObject: // Children leaves these out
+			for _, assertion := range node.Asserts {
+				visit(assertion)
+			}
 		case *ast.Import:
 			// A bad import is an error only if evaluation reaches it.
 			if imported, _, err := e.vm.ImportAST(node.Loc().FileName, node.File.Value); err == nil && !seen[imported] {
