@@ -184,9 +184,9 @@ func TestVendorLeavesWhatNpmWould(t *testing.T) {
 }
 
 func TestVendorRefusesATreePastTheLimits(t *testing.T) {
-	large := tree.Tree{{Path: "blob", Data: make([]byte, 1<<20)}}
+	large := tree.Tree{{Path: "blob", Data: make([]byte, 16<<20)}}
 	fetch := func(context.Context, ir.Package) (tree.Tree, error) { return large, nil }
-	for count, want := range map[int]string{MaxPackages + 1: "limit of 10000", MaxSize>>20 + 1: "limit of 2 GiB"} {
+	for count, want := range map[int]string{MaxPackages + 1: "limit of 10000", MaxSize>>24 + 1: "limit of 2 GiB"} {
 		err := Vendor(t.Context(), make([]ir.Package, count), fetch, func(tree.Tree) {})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%d packages: got %v, want %q", count, err, want)
