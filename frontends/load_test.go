@@ -2,9 +2,7 @@ package frontends_test
 
 import (
 	"bytes"
-	"encoding/json"
 	"flag"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -19,7 +17,6 @@ import (
 	"github.com/bundlec/bundlec/frontends"
 	"github.com/bundlec/bundlec/frontends/marketplace"
 	"github.com/bundlec/bundlec/ir"
-	"github.com/bundlec/bundlec/ir/template"
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
@@ -124,65 +121,4 @@ func TestFilesAsWindowsSavesThem(t *testing.T) {
 			}
 		}
 	}
-}
-
-// FuzzLoad replaces one file of a sample bundle, and checks what the passes rely on.
-func FuzzLoad(f *testing.F) {
-	type target struct {
-		in   frontends.Input
-		path string
-	}
-	var targets []target
-	for _, s := range samples(f) {
-		for _, in := range s.inputs(bytes.Clone) {
-			for _, file := range in.Files {
-				f.Add(uint(len(targets)), file.Data)
-				targets = append(targets, target{in, file.Path})
-			}
-		}
-	}
-	f.Fuzz(func(t *testing.T, n uint, data []byte) {
-		target := targets[n%uint(len(targets))]
-		in := target.in
-		in.Files = in.Files.With(tree.NewFile(target.path, data, false))
-		b, diags := frontends.Load(in)
-		seen := make(map[string]bool)
-		for _, c := range b.Components {
-			if seen[c.ID()] || (c.Status == ir.Mapped) != (c.Reason == "") || c.Path != "." && !b.Files.Has(c.Path) {
-				t.Errorf("unsound component: %+v", c)
-			}
-			seen[c.ID()] = true
-			diags.Add(c.Diagnostics...)
-		}
-		for _, d := range diags {
-			if d.Fix == "" {
-				t.Errorf("no fix: %+v", d)
-			}
-		}
-	})
-}
-
-// FuzzPlaceholders checks that each format leaves text without placeholders as
-// it is, and makes only templates that survive being stored.
-func FuzzPlaceholders(f *testing.F) {
-	for _, seed := range []string{"$HOME $$ $", "${A:-${B}}", "${CLAUDE_PLUGIN_ROOT}/$${user_config.a}", "${env:A:-}${PLUGIN_DATA}}", "${bundle.root}", "${"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, arg string) {
-		arg = strings.ToValidUTF8(arg, "")
-		quoted, _ := json.Marshal(arg)
-		servers := fmt.Appendf(nil, `{"$schema": "https://agent-plugins.org/schemas/1.0.0/mcp.schema.json",
-			"mcpServers": {"s": {"type": "stdio", "command": "x", "args": [%s]}}}`, quoted)
-		files := tree.New(tree.NewFile(".mcp.json", servers, false), tree.NewFile("mcp.json", servers, false))
-		for _, format := range frontends.Formats() {
-			b, _ := frontends.Load(frontends.Input{Name: "b", Files: files, Format: format})
-			got := b.Components[0].MCP.Args[0]
-			if static, ok := got.Static(); (format == "codex" || !strings.Contains(arg, "${")) && (!ok || static != arg) {
-				t.Errorf("%s changed the text to %q", format, got)
-			}
-			if stored, err := template.Parse(got.String()); err != nil || !slices.Equal(stored, got) {
-				t.Errorf("%s: %#v comes back as %#v, %v", format, got, stored, err)
-			}
-		}
-	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/bundlec/bundlec/frontends/internal/plugin"
 	"github.com/bundlec/bundlec/frontends/internal/value"
@@ -56,7 +57,7 @@ func (r reader) mappedCommand(v *value.Value) {
 	}
 
 	r.Claim(ir.KindCommand, file.Path)
-	c := r.Document(ir.KindCommand, v.Key, file)
+	c := r.Document(ir.KindCommand, strings.NewReplacer("/", ":", `\`, ":").Replace(v.Key), file)
 	c.Origin = v.Pos()
 	c.Document.Description = cmp.Or(v.Get("description").String(), c.Document.Description)
 	c.Document.ArgumentHint = cmp.Or(v.Get("argumentHint").String(), c.Document.ArgumentHint)

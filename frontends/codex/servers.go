@@ -28,6 +28,7 @@ func literal(s *plugin.Server, field, text string) template.Template {
 func readServer(r *plugin.Reader, s *plugin.Server) {
 	r.MCP(s, ir.StreamableHTTP)
 	v, mcp := s.Value, s.MCP
+	s.ForgetUnknownType()
 	s.CheckCommand()
 	readHeaders(s)
 	for _, variable := range v.Get("env_vars").Each() {

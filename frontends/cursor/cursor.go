@@ -77,7 +77,8 @@ func (r reader) sources(key string, defaults ...string) []plugin.Source {
 func (r reader) glob(v *value.Value) []plugin.Source {
 	pattern, inside := value.CleanPath(v.String())
 	// Alternatives in braces multiply, so a pattern may have only a few.
-	if !inside || !strings.ContainsAny(pattern, "*?[{") || strings.Count(pattern, "{") > 3 || r.Exists(pattern) {
+	modest := strings.Count(pattern, "{") <= 3 && strings.Count(pattern, ",") <= 12
+	if !inside || !modest || !strings.ContainsAny(pattern, "*?[{") || r.Exists(pattern) {
 		return nil
 	}
 	var matches []plugin.Source

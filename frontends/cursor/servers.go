@@ -30,6 +30,7 @@ func (r reader) mcpServers() {
 	for _, s := range r.Servers(ir.KindMCPServer, r.sources("mcpServers", ".mcp.json", "mcp.json"), r.expandServer) {
 		r.MCP(s, ir.StreamableHTTP)
 		s.Login(s.Value.Get("auth"))
+		s.ForgetUnknownType()
 		splitCommand(s)
 		if file := s.Value.Get("envFile"); file != nil {
 			s.Diagnostics.Add(plugin.Unsupported(file.Pos(), `reading variables from a file, so "envFile" is ignored`).

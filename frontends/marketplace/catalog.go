@@ -189,7 +189,7 @@ func (c *Catalog) Select(name string, pos diag.Pos) (*Entry, diag.List) {
 		if rename == nil || c.byName[current] != nil {
 			break
 		}
-		if current = rename.String(); current == "" {
+		if current = strings.TrimSpace(rename.String()); current == "" {
 			return nil, diag.List{diag.Errorf(pos, "unknown-plugin", "the plugin %q was removed from the marketplace", name).
 				WithNote(rename.Pos(), "the catalogue says so here").WithFix("remove the bundle, or declare it with a source of its own")}
 		}

@@ -65,6 +65,9 @@ func ParseYAML(bundle, name string, data []byte) *File {
 
 func newFile(bundle, name string, data []byte) *File {
 	data = text.Decode(data)
+	if !bytes.ContainsRune(data, '\n') {
+		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n")) // YAML ends lines at CR too; offsets stay
+	}
 	source := diag.NewSource(bundle, name, data)
 	fields := &value.Value{Kind: value.Object, Place: value.Place{Source: source, Line: 1, Column: 1}}
 	return &File{Fields: fields, Body: data, data: data, source: source}

@@ -211,7 +211,7 @@ func (r *Reader) ExpectName(manifest *value.Value) {
 // CheckName returns the error for a name that would lead out of a folder.
 func CheckName(name string, pos diag.Pos) diag.List {
 	_, inside := value.CleanPath(name)
-	if inside && !slices.Contains(strings.FieldsFunc(name, isSlash), "..") && name != "." {
+	if inside && !slices.Contains(strings.FieldsFunc(name, isSlash), "..") && name != "." && name != "" {
 		return nil
 	}
 	return diag.List{diag.Errorf(pos, "unsafe-name", "the name %q is a path", name).WithFix("use letters, digits and hyphens")}

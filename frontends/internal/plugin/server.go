@@ -28,7 +28,7 @@ func (s *Server) Invalid(v *value.Value, want string) {
 	s.Reject(diag.Errorf(v.Pos(), "invalid-field", "%q must be %s", v.Key, want).WithFix("correct it, or exclude %q", s.ID()))
 }
 
-// Template reads a string.
+// Template reads a command, a URL or a path, around which space means nothing.
 func (s *Server) Template(field string, v *value.Value) template.Template {
 	if v == nil {
 		return nil
@@ -37,7 +37,7 @@ func (s *Server) Template(field string, v *value.Value) template.Template {
 	if !v.IsScalar() {
 		s.Invalid(v, "a string")
 	}
-	return s.Expand(field, v.String())
+	return s.Expand(field, strings.TrimSpace(v.String()))
 }
 
 // Expand applies the format's placeholders to text.
@@ -107,12 +107,16 @@ func (s *Server) Timeout(d *time.Duration, field string, v *value.Value, unit ti
 // Process reads what every format says alike about any server.
 func (r *Reader) Process(s *Server) {
 	v, server := s.Value, s.Server()
-	if transport := v.Get("transport", "type"); transport != nil {
+	transport := v.Get("transport")
+	if !transport.Is(value.String) { // some clients keep an object there, which the vendors ignore
+		transport = v.Get("type")
+	}
+	if transport != nil {
 		if !transport.IsScalar() {
 			s.Invalid(transport, "a string")
 		}
 		server.Fields["transport"] = transport.Pos()
-		switch server.Transport = ir.Transport(strings.ToLower(transport.String())); server.Transport {
+		switch server.Transport = ir.Transport(strings.ToLower(strings.TrimSpace(transport.String()))); server.Transport {
 		case "streamable_http", "streamablehttp":
 			server.Transport = ir.StreamableHTTP
 		}
@@ -146,6 +150,18 @@ func (r *Reader) cwd(s *Server, v *value.Value) {
 		}
 	}
 	s.Server().Cwd = cwd
+}
+
+// ForgetUnknownType suits a host that infers the transport from the other
+// fields, and so loads a server whatever its type says.
+func (s *Server) ForgetUnknownType() {
+	switch s.MCP.Transport {
+	case "", "http", ir.Stdio, ir.SSE, ir.StreamableHTTP:
+		return
+	}
+	s.Diagnostics.Add(diag.Warnf(s.FieldPos("transport"), "ignored-field", "the server type %q is unknown, and is ignored", s.MCP.Transport).
+		WithFix("remove it, or write stdio, http or sse"))
+	s.MCP.Transport = ""
 }
 
 // CommandLine returns the words of a command that is a program's name followed

@@ -37,6 +37,10 @@ func ParseJSON(bundle, file string, data []byte) (*Value, diag.List) {
 	p.at.Source.Offset(len(data))
 
 	root := &Value{Kind: Object, Place: p.at}
+	if len(bytes.TrimSpace(data)) == 0 {
+		p.warnings.Add(diag.Warnf(p.at.Source.File(), "empty-file", "the file is empty, and is read as {}").
+			WithFix("restore its contents, or remove it"))
+	}
 	if p.skip(); p.offset < len(data) {
 		root.Place = p.here()
 		p.value(root, 0)
@@ -102,6 +106,8 @@ func (p *parser) expected(what string) {
 		switch {
 		case unicode.In(r, unicode.Pi, unicode.Pf) || r == '„':
 			fix = `replace typographic quotes with plain ones (")`
+		case r == '`':
+			fix = "remove the Markdown fence around the JSON"
 		case r == 0:
 			fix = "save the file as UTF-8"
 		}

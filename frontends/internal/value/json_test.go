@@ -11,7 +11,7 @@ import (
 )
 
 var accepted = map[string]string{
-	"":                                          `{}`,
+	"// nothing":                                `{}`,
 	"\uFEFF{\r\n\"a\": 1\r\n}\r\n":              `{"a":1}`,
 	"\xff\xfe[\x001\x00]\x00":                   `[1]`,
 	"// x\n{/* y */\"a\": [1, 2,], // z\r}":     `{"a":[1,2]}`,
@@ -41,6 +41,7 @@ func TestProblems(t *testing.T) {
 		`{"a": "C:\Users"}`:                  `error invalid-json 1:7 invalid JSON: this string has a backslash that starts no escape`,
 		"{\"a\": \"b\n}":                     `error invalid-json 1:7 invalid JSON: this string does not end on its line`,
 		`{} /* x`:                            `error invalid-json 1:4 invalid JSON: this comment never ends`,
+		"\n":                                 `warning empty-file 0:0 the file is empty, and is read as {}`,
 		`{}{}`:                               `error invalid-json 1:3 invalid JSON: expected the end of the file but found '{'`,
 		`{"a": 1, "a": 2}`:                   `warning duplicate-key 1:10 "a" is set twice, and only this value counts`,
 		"[\"caf\xe9\"]":                      `warning not-utf8 1:6 the file is not UTF-8, so some of its characters are misread`,
