@@ -48,7 +48,8 @@ func Load(in Input) (*ir.Bundle, diag.List) {
 		b.Options, b.Dependencies, b.Paths = r.Options, r.Dependencies, r.Paths
 		b.Files = b.Files.With(r.Generated...)
 		for _, other := range marked {
-			if other.name != f.name {
+			// Other manifests at a shared root describe all of it, not this entry's part.
+			if other.name != f.name && !declaration.Selective {
 				r.Diagnostics.Add(addAlternate(b, in, files, other)...)
 			}
 		}
@@ -67,7 +68,7 @@ func read(in Input, files *plugin.Reader, f format) (*plugin.Reader, plugin.Decl
 	r := files.As(f.name)
 	var d plugin.Declaration
 	if e := in.Entry; e != nil && e.Format == f.name {
-		d.Entry, d.AtRoot = e.Fields, e.Local() && e.Location.Subdir == "."
+		d.Entry, d.Selective = e.Fields, e.Local() && e.Location.Subdir == "." && e.Fields.Get("skills") != nil
 	}
 	if r.Files.Has(f.manifest) {
 		if d.Manifest, r.Diagnostics = r.JSON(f.manifest); d.Manifest == nil {

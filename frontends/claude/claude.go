@@ -74,8 +74,8 @@ func (r reader) checkStrict() {
 }
 
 func (r reader) skills() {
-	if listed := r.Entry.Get("skills"); listed != nil && r.AtRoot {
-		r.Skills(r.Sources(listed), plugin.OneLevel)
+	if r.Selective {
+		r.Skills(r.Sources(r.Entry.Get("skills")), plugin.OneLevel)
 		return
 	}
 	sources, chosen := r.sources("skills", "skills"), len(r.declared("skills")) > 0

@@ -24,9 +24,9 @@ type Declaration struct {
 	Manifest *value.Value
 	// Entry is the bundle's entry in a catalogue of the same vendor.
 	Entry *value.Value
-	// AtRoot says that the entry's source is the marketplace's own root, which
-	// other entries may share.
-	AtRoot bool
+	// Selective says that the entry picks some skills from the marketplace's own
+	// root, which other entries share.
+	Selective bool
 }
 
 // Reader collects one format's view of a bundle.
