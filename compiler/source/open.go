@@ -36,7 +36,7 @@ func (r *Resolver) openRoot(at *located) (root volume.Dir, release func(), err e
 		return nil, nil, err
 	}
 	if root, release, err = volume.Sub(root, subdir); err != nil {
-		return nil, nil, fmt.Errorf("%w %q: %v", errSubdir, at.subdir, err)
+		return nil, nil, fmt.Errorf("%w %q: %w", errSubdir, at.subdir, err)
 	}
 	return root, release, nil
 }
