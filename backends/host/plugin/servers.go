@@ -31,7 +31,7 @@ type Gateway struct {
 // hands to every server.
 func GatewayVariables() []string {
 	variables := []string{"BUNDLEC_STATE"}
-	for _, name := range []string{"XDG_STATE_HOME", "HTTP_PROXY"} {
+	for _, name := range manifest.BaseVariables() {
 		variables = append(variables, name)
 		if strings.HasSuffix(name, "_PROXY") {
 			variables = append(variables, strings.ToLower(name))
