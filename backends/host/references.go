@@ -12,7 +12,7 @@ import (
 
 // planReferences tells each plugin what its author's names for tools and
 // components have become.
-func (t *Target) planReferences(hosts table) {
+func (t *Target) planReferences() {
 	others := map[string]*plugin.Route{}
 	for _, b := range t.program.WithOwn() {
 		p := t.plugins[b]
@@ -22,7 +22,7 @@ func (t *Target) planReferences(hosts table) {
 				continue
 			}
 			route := t.route(p, it)
-			for _, start := range hosts.toolPrefixes(b, it.Name) {
+			for _, start := range t.hosts.toolPrefixes(b, it.Name) {
 				p.References.Own[start] = route
 				if _, contested := others[start]; contested && b != t.program.Own {
 					others[start] = sameRoute(others[start], route)

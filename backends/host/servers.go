@@ -9,7 +9,6 @@ import (
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/diag"
 	"github.com/bundlec/bundlec/ir/manifest"
-	"github.com/bundlec/bundlec/ir/names"
 	"github.com/bundlec/bundlec/ir/template"
 	"github.com/bundlec/bundlec/ir/tree"
 )
@@ -40,66 +39,24 @@ func (t *Target) throughGateway(it *plugin.Item) {
 		t.project.Gateway.Key, t.servers.FitNamesTo = t.host.Gateway(t.project.Name)
 	}
 	g, s := t.project.Gateway, it.Server()
-	g.Variables = slices.Compact(slices.Sorted(slices.Values(append(g.Variables, it.Variables()...))))
+	g.Variables = union(g.Variables, it.Variables())
+	for _, value := range it.Templates() {
+		_, unset := value.Expand(func(template.Part) (string, bool) { return "", false })
+		g.Required = union(g.Required, template.Names(template.Env, unset))
+	}
 	// The gateway's timeout must come first, since it says which server is at fault.
 	g.Timeout = max(g.Timeout, cmp.Or(s.ConnectTimeout, ir.DefaultConnectTimeout)+cmp.Or(s.RequestTimeout, ir.DefaultRequestTimeout)+time.Second)
 	it.Note("served by the gateway")
 	it.CarryIn(t.inProject(plugin.ArtifactDir + "/" + manifest.FileName))
 }
 
-func (t *Target) direct(b *ir.Bundle, it *plugin.Item, keys plugin.Taken) {
-	if it.MCP != nil {
-		it.Direct = t.mcpServer(b, it.Name)
-		it.As = keys.Claim(string(it.Kind), cmp.Or(it.MCP.Prefix, plugin.Slug(it.Name)))
-		return
-	}
-	i := slices.IndexFunc(t.servers.LSPServers, func(s manifest.LSPServer) bool { return s.Bundle == b.Name && s.Key == it.Name })
-	it.DirectLSP, it.As = &t.servers.LSPServers[i], it.LSP.ShortName
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
 
 func (t *Target) mcpServer(b *ir.Bundle, key string) *manifest.MCPServer {
 	i := slices.IndexFunc(t.servers.MCPServers, func(s manifest.MCPServer) bool { return s.Bundle == b.Name && s.Key == key })
 	return &t.servers.MCPServers[i]
-}
-
-// checkDirect refuses to hand a host a server whose rules or pins only the gateway
-// can enforce.
-func (t *Target) checkDirect(b *ir.Bundle, it *plugin.Item) diag.List {
-	var diags diag.List
-	server := ir.Qualified(b.Name, it.Name)
-	if rule, limited := t.limitingRule(it.Component); limited {
-		diags.Add(diag.Errorf(t.Origin, "target-drops-rule", "without the gateway, %s would not apply %s to the server %s", t.host.Title, rule, server).
-			WithNote(it.Origin, "the server").WithFix("remove gateway = false, or exclude the server"))
-	}
-	if it.MCP != nil && t.program.RequirePinned {
-		diags.Add(diag.Errorf(t.Origin, "target-drops-pin", "without the gateway, %s would not hold the server %s to its pins, which the policy requires", t.host.Title, server).
-			WithNote(it.Origin, "the server").WithFix("remove gateway = false, or exclude the server"))
-	}
-	if it.MCP != nil && it.MCP.Pins != nil {
-		it.Note("its tools are not held to their pins")
-	}
-	return diags
-}
-
-// limitingRule names a rule that could withhold one of a server's tools. Pins are
-// no help here, since without the gateway a server may offer any tool.
-func (t *Target) limitingRule(c *ir.Component) (string, bool) {
-	rules := t.program.Tools
-	if c.LSP != nil {
-		for _, name := range c.LSP.Tools {
-			if !(names.Access{rules}).Permits(names.GroupLSP, name) {
-				return "the tools block", true
-			}
-		}
-		return "", false
-	}
-	for _, pattern := range rules.Deny {
-		if names.CouldMatchServer(pattern, c.MCP.Prefix) {
-			return "the deny rule " + pattern, true
-		}
-	}
-	// An allow list admits every tool only if, as a deny list, it would admit none.
-	return "the allow list", len(rules.Allow) > 0 && names.Access{{Deny: rules.Allow}}.PermitsSome(c.MCP.Prefix)
 }
 
 // embed returns those of a bundle's files that its servers need, placed in the
@@ -108,7 +65,7 @@ func (t *Target) embed(b *ir.Bundle, files tree.Tree) tree.Tree {
 	if !runsOwnCode(b) {
 		files = files.Under(manifest.PackagesDir)
 	}
-	for _, c := range b.Components {
+	for c := range b.WithAlternates() {
 		if c.Status == ir.Excluded { // its declaration may share a file with others
 			files = files.Without(func(f tree.File) bool { return f.Path == manifest.BundleDir(b.Name)+"/"+c.Path })
 		}

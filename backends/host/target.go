@@ -20,6 +20,7 @@ const maxProjectPlugin = 12
 type Target struct {
 	ir.Target
 	host    *plugin.Host
+	hosts   table
 	program *ir.Program
 	// servers is the program's manifest, with servers alone.
 	servers *manifest.Manifest
@@ -42,12 +43,12 @@ func Plan(p *ir.Program) ([]*Target, diag.List) {
 				WithFix("%s", diag.Suggest(target.Host, Names())))
 			continue
 		}
-		t := &Target{Target: target, host: hosts[i], program: p, servers: artifact.Manifest(p)}
+		t := &Target{Target: target, host: hosts[i], hosts: hosts, program: p, servers: artifact.Manifest(p)}
 		t.servers.Skills, t.servers.HookPacks = nil, nil
-		t.planPlugins(hosts)
+		t.planPlugins()
 		t.planSettings()
 		diags.Add(t.planServers()...)
-		t.planReferences(hosts)
+		t.planReferences()
 		targets = append(targets, t)
 	}
 	return targets, diags
@@ -59,7 +60,7 @@ func (t *Target) Dir() string { return manifest.TargetsDir + "/" + t.Host }
 // inProject returns the place, in the target, of a file of the project's plugin.
 func (t *Target) inProject(name string) string { return path.Join(plugin.Dir(t.project.Name), name) }
 
-func (t *Target) planPlugins(hosts table) {
+func (t *Target) planPlugins() {
 	marketplace := t.host.MarketplaceName(plugin.Slug(t.program.Name))
 	pluginNames, componentNames := plugin.Taken{}, t.host.Reserved()
 	t.plugins = map[*ir.Bundle]*plugin.Plugin{}
@@ -73,7 +74,7 @@ func (t *Target) planPlugins(hosts table) {
 		}
 		t.plugins[b] = &plugin.Plugin{
 			Host: t.host, Name: pluginNames.Claim("", name), Marketplace: marketplace,
-			Bundle: b, Items: hosts.items(b, t.host), Declarations: hosts.declarations(b),
+			Bundle: b, Items: t.hosts.items(b, t.host), Declarations: t.hosts.declarations(b),
 		}
 		t.plugins[b].Arrange(componentNames)
 	}

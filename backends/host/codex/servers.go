@@ -84,7 +84,7 @@ func local(p *plugin.Plugin, it *plugin.Item, s schema.Server) (plugin.Launch, [
 	launch := plugin.Speller{Plugin: p, Item: it, Reference: func(part template.Part) (string, bool) {
 		if part.Kind == template.Workspace {
 			usesWorkspace = true
-			return ".", !inBundle && !usesBundle
+			return ".", !inBundle && !usesBundle && len(s.Cwd) == 0
 		}
 		usesBundle = true
 		return plugin.Relative(path.Clean(cwd), "."), part.Kind == template.Root && !usesWorkspace && len(s.Cwd) == 0

@@ -124,7 +124,7 @@ func (backend) Catalogue(plugin.Marketplace) tree.Tree { return nil }
 
 func (backend) Register(m plugin.Marketplace, dir string) []string {
 	commands := m.ForEach(dir, "openclaw plugins install --force --accept-capabilities %[2]s")
-	if g := m.Gateway; g != nil && len(g.Variables) > 0 {
+	if g := m.Gateway; g != nil && len(g.Required) > 0 {
 		commands = append(commands, passVariables(g, dir))
 	}
 	return commands

@@ -49,10 +49,11 @@ func gateway(g *plugin.Gateway, root string) server {
 
 // passVariables returns the command that overrides the gateway's entry in the
 // user's config, the only place where OpenClaw lets a variable reach a local server.
+// Optional ones are left out: unset, one would arrive as the text of its reference.
 func passVariables(g *plugin.Gateway, dir string) string {
 	entry := gateway(g, path.Join(dir, plugin.Dir(g.Plugin)))
 	entry.Env = map[string]string{}
-	for _, name := range g.Variables {
+	for _, name := range g.Required {
 		entry.Env[name] = "${" + name + "}"
 	}
 	data, _ := json.Marshal(entry) // it holds only strings and numbers

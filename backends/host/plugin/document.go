@@ -83,6 +83,12 @@ func (p *Plugin) draft(it *Item, content []byte) *Draft {
 		if it.As != it.Name || it.Dest != it.Path && it.Form != ir.KindCommand {
 			d.Frontmatter.Set("name", it.As)
 		}
+		if tree.Within(it.Path, ir.GeneratedDir) { // its manifest held what a file would
+			d.Frontmatter.Set("description", doc.Description)
+			if doc.ArgumentHint != "" {
+				d.Frontmatter.Set("argument-hint", doc.ArgumentHint)
+			}
+		}
 		return d
 	}
 	description := cmp.Or(doc.Description, it.Name)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -151,15 +152,24 @@ func (p *Plugin) spellAction(it *Item, templates []template.Template) ([]string,
 		if !ok {
 			return nil, fmt.Errorf("%s has no way to give a hook %s", p.Host.Title, t)
 		}
-		// A shell reads $NAME, too, where the frontend has typed only ${NAME}.
-		for kind, placeholder := range it.From.Hooks.References {
-			if own, ok := p.Host.Hooks.References.Shell(template.Ref(kind)); ok && it.From != p.Host {
-				word = strings.ReplaceAll(word, "$"+strings.Trim(placeholder, "${}"), own)
-			}
+		if it.From != p.Host {
+			word = bareVariable.ReplaceAllStringFunc(word, func(variable string) string { return p.respell(it, variable) })
 		}
 		words = append(words, p.References.Follow(it, word))
 	}
 	return words, nil
+}
+
+var bareVariable = regexp.MustCompile(`\$\w+`)
+
+// respell translates the $NAME that a shell reads as it does the placeholder ${NAME}.
+func (p *Plugin) respell(it *Item, variable string) string {
+	for kind, placeholder := range it.From.Hooks.References {
+		if own, ok := p.Host.Hooks.References.Shell(template.Ref(kind)); ok && placeholder == "${"+variable[1:]+"}" {
+			return own
+		}
+	}
+	return variable
 }
 
 // checkMeaning returns why another vendor's handler would behave differently here.

@@ -106,7 +106,7 @@ func (p *Plugin) AtHome(it *Item) bool { return it.From == p.Host && it.Form == 
 func (p *Plugin) name(it *Item, taken Taken) {
 	slug := Slug(it.Name)
 	choices := []string{slug}
-	if p.AtHome(it) && len(it.Name) <= maxName {
+	if p.AtHome(it) && len(it.Name) <= maxName && (it.Form == ir.KindSkill || p.loadsDocument(it.Path)) {
 		choices[0] = it.Name
 	}
 	if p.Host.Documents.SharedNames {

@@ -21,8 +21,9 @@ const (
 // Gateway is what a host needs to know to launch the gateway.
 type Gateway struct {
 	Plugin, Key string
-	// Variables lists what its servers read from the environment.
-	Variables []string
+	// Variables lists what its servers read from the environment, and Required those
+	// without which one of them does not start.
+	Variables, Required []string
 	// Timeout is the longest that a call may take, with a server's start.
 	Timeout time.Duration
 }
@@ -57,7 +58,8 @@ type Speller struct {
 	Item   *Item
 	// Reference spells one reference.
 	Reference func(template.Part) (string, bool)
-	// Expands says that the host would expand literal text of the form ${…}.
+	// Expands says that the host might expand text of the form ${…} that another
+	// vendor takes literally.
 	Expands bool
 }
 
@@ -69,7 +71,7 @@ func (s Speller) One(t template.Template) string {
 			b.WriteString(s.One(template.InBundle(ir.GeneratedDir + "/" + s.Item.Launch().Packages)))
 			continue
 		}
-		spelled, ok := part.Value, !s.Expands || !strings.Contains(part.Value, "${")
+		spelled, ok := part.Value, !s.Expands || s.Item.From == s.Plugin.Host || !strings.Contains(part.Value, "${")
 		if part.Kind != template.Text {
 			spelled, ok = s.Reference(part)
 		}
@@ -110,7 +112,7 @@ func Direct[T any](p *Plugin, kind ir.Kind, file string, entry func(*Plugin, *It
 		if e := entry(p, it); !it.IsDropped() {
 			entries[it.As] = e
 			p.Carry(it, file)
-			if it.From != p.Host {
+			if it.From != p.Host && len(it.notes) == 0 {
 				it.Note("an entry in the terms of %s", p.Host.Title)
 			}
 		}

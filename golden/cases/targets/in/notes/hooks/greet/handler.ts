@@ -1,0 +1,1 @@
+export default (event: { messages: string[] }) => void event.messages.push("hello");

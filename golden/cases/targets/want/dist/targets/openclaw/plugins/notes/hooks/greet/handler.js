@@ -1,0 +1,1 @@
+export { "default" } from "../../.bundlec/hooks/greet/handler.ts.mjs";
