@@ -81,7 +81,7 @@ func (inv inventory) bundle(name string, b *lockfile.Bundle) {
 	}
 
 	inv.servers(name, b.Servers)
-	inv.packages(name, "", b.Packages)
+	inv.packages(name, "", "package", b.Packages)
 	for id, hooks := range b.Hooks {
 		inv.add(component(Execution, name, id)).hooks(hooks)
 	}

@@ -144,7 +144,7 @@ func fieldOrder() []string {
 
 func riskiestFirst(a, b Change) int {
 	categories := []Category{Execution, HiddenText, Access, Tools, Content, Sources}
-	kinds := []string{"mcp-server", "lsp-server", "hooks", "hook-pack", "executable", kindRunnable, "packages"}
+	kinds := []string{"mcp-server", "lsp-server", "hooks", "hook-pack", "executable", kindRunnable, "packages", "lsp-packages"}
 	last := []Action{Removed}
 	return cmp.Or(
 		cmp.Compare(rank(categories, a.Category), rank(categories, b.Category)),

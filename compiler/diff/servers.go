@@ -19,6 +19,7 @@ func (inv inventory) servers(bundle string, servers lockfile.Servers) {
 		e.details.set("transport", s.Transport)
 		e.details.set("name", s.Name)
 		e.details.set("options", s.Options)
+		inv.packages(bundle, key, "lsp-package", s.Packages) // an MCP server may have the same key
 	}
 }
 
@@ -41,7 +42,7 @@ func (inv inventory) mcpServer(bundle, key string, s *lockfile.MCPServer) {
 	e.details.set("transport", s.Transport)
 	e.details.set("prefix", strconv.Quote(s.Prefix))
 	e.details.flag("prefix set by the config", s.FixedPrefix)
-	inv.packages(bundle, key, s.Packages)
+	inv.packages(bundle, key, "package", s.Packages)
 	inv.pins(bundle, key, s.Pins)
 }
 
@@ -64,15 +65,15 @@ func commandLine(words []string) string {
 	return strings.Join(quoted, " ")
 }
 
-func (inv inventory) packages(bundle, server string, packages *lockfile.Packages) {
+func (inv inventory) packages(bundle, server, kind string, packages *lockfile.Packages) {
 	if packages == nil {
 		return
 	}
-	e := inv.add(Subject{Execution, bundle, server, "packages", ""})
+	e := inv.add(Subject{Execution, bundle, server, kind + "s", ""})
 	e.fields.set("request", packages.Request)
 	e.fields.set("entry", packages.Entry)
 	for path, p := range packages.Tree {
-		e := inv.add(Subject{Execution, bundle, server, "package", strings.TrimPrefix(path, "node_modules/")})
+		e := inv.add(Subject{Execution, bundle, server, kind, strings.TrimPrefix(path, "node_modules/")})
 		e.fields.set("name", p.Name)
 		e.fields.set("version", p.Version)
 		e.fields.flag("has an install script", p.InstallScript)

@@ -149,23 +149,24 @@ func (v *visit) writeLock() error {
 }
 
 // lockedBuild compiles from the lock and keeps nothing. That reads and checks
-// every cache entry that the project needs and, if it may use the network,
+// every cache entry that the project needs and, once it may use the network,
 // fetches again those that are missing or damaged.
 func (v *visit) lockedBuild(ctx context.Context) error {
-	var fetched []string
-	result, err := v.project.Inspect(ctx, compiler.Options{
-		Locked: true, Offline: !v.fix, Progress: func(line string) { fetched = append(fetched, line) },
-	})
+	uncached := func(d diag.Diagnostic) bool { return d.Code == "not-cached" || d.Code == "package-not-cached" }
+	result, err := v.project.Inspect(ctx, compiler.Options{Locked: true, Offline: true})
+	if err == nil && v.fix && slices.ContainsFunc(result.Diagnostics, uncached) {
+		result, err = v.project.Inspect(ctx, compiler.Options{Locked: true, Progress: v.editor.Progress})
+		if err == nil && !result.Diagnostics.HasErrors() {
+			v.Fixed = append(v.Fixed, "restored what was missing or damaged in the cache")
+		}
+	}
 	if err != nil {
 		return err
-	}
-	if len(fetched) > 0 && !result.Diagnostics.HasErrors() {
-		v.Fixed = append(v.Fixed, fmt.Sprintf("restored %s in the cache", text.Count(len(fetched), "download")))
 	}
 	for _, d := range result.Diagnostics {
 		switch {
 		case d.Severity != diag.Error: // warnings about bundles are for build to give
-		case d.Code == "not-cached":
+		case uncached(d):
 			v.Problems.Add(d.WithFix(runFix))
 		case d.Code == "lock-outdated" || d.Code == "source-not-locked":
 			v.Problems.Add(d.WithFix("run: bundlec build"))
