@@ -7,7 +7,6 @@ import (
 
 	"github.com/bundlec/bundlec/cmd/internal/cli"
 	"github.com/bundlec/bundlec/compiler"
-	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/runtime/artifact"
 	"github.com/bundlec/bundlec/runtime/supervise"
 )
@@ -40,20 +39,4 @@ func (d *artifactDir) withLauncher(use func(*supervise.Launcher) error) error {
 	}
 	defer opened.Close()
 	return use(&supervise.Launcher{Artifact: opened, State: state, Workspace: workspace, Environ: os.Environ()})
-}
-
-// complete offers words from the manifest for a command's first argument.
-func (d *artifactDir) complete(words func(*manifest.Manifest) []string) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-		_ = os.Chdir(cmd.Flag("directory").Value.String()) // completion has nobody to complain to
-		opened, err := artifact.Open(d.path)
-		if err != nil {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		defer opened.Close()
-		if len(args) > 0 {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		return words(opened.Manifest), cobra.ShellCompDirectiveNoFileComp
-	}
 }

@@ -1,17 +1,15 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bundlec/bundlec/cmd/internal/cli"
 	"github.com/bundlec/bundlec/ir/diag"
-	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/runtime/artifact"
 	"github.com/bundlec/bundlec/runtime/hooks"
 	"github.com/bundlec/bundlec/runtime/supervise"
 )
@@ -44,10 +42,10 @@ A hook that fails does not stop the others, but makes the command exit 1.`,
 		Example: `  bundlec hook fire command:new
   bundlec hook fire message:received '{"from": "ci", "content": "deployed"}'`,
 		Args:              cobra.RangeArgs(1, 2),
-		ValidArgsFunction: dir.complete(hookEvents),
+		ValidArgsFunction: completeFromArtifact(hookEvents),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if event.Name = args[0]; len(args) > 1 {
-				if event.Context, err = hookContext(args[1], cmd.InOrStdin()); err != nil {
+				if event.Context, err = readArguments(args[1:]); err != nil {
 					return err
 				}
 			}
@@ -55,7 +53,7 @@ A hook that fails does not stop the others, but makes the command exit 1.`,
 				outcomes := hooks.Fire(cmd.Context(), l, event)
 				if len(outcomes) == 0 {
 					fmt.Fprintf(a.stderr, "No hook listens to %s", text.Line(event.Name))
-					if events := hookEvents(l.Artifact.Manifest); len(events) > 0 {
+					if events := hookEvents(l.Artifact); len(events) > 0 {
 						fmt.Fprintf(a.stderr, "; %s", text.Line(diag.Suggest(event.Name, events)))
 					}
 					fmt.Fprintln(a.stderr)
@@ -68,21 +66,6 @@ A hook that fails does not stop the others, but makes the command exit 1.`,
 	cmd.Flags().StringVar(&event.SessionKey, "session", "", "give the event the session key `KEY` (default: the event's name)")
 	cmd.Flags().DurationVar(&event.Timeout, "timeout", hooks.DefaultTimeout, "stop a hook that runs for longer")
 	return cmd
-}
-
-func hookContext(arg string, stdin io.Reader) (_ json.RawMessage, err error) {
-	data := []byte(arg)
-	if arg == "-" {
-		if data, err = io.ReadAll(stdin); err != nil {
-			return nil, err
-		}
-	}
-	data = text.Decode(data)
-	var object map[string]json.RawMessage
-	if err := json.Unmarshal(data, &object); err != nil || object == nil {
-		return nil, cli.Usagef(`the context must be a JSON object, such as '{"from": "ci"}'`)
-	}
-	return data, nil
 }
 
 func (a *app) printOutcomes(outcomes []hooks.Outcome) (err error) {
@@ -104,9 +87,9 @@ func (a *app) printOutcomes(outcomes []hooks.Outcome) (err error) {
 	return err
 }
 
-func hookEvents(m *manifest.Manifest) []string {
+func hookEvents(built *artifact.Artifact) []string {
 	var events []string
-	for _, pack := range m.HookPacks {
+	for _, pack := range built.HookPacks {
 		events = append(events, pack.Events...)
 	}
 	slices.Sort(events)

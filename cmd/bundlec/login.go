@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/runtime/artifact"
 	"github.com/bundlec/bundlec/runtime/oauth"
 	"github.com/bundlec/bundlec/runtime/supervise"
 )
@@ -34,7 +35,7 @@ For a server with client credentials, this only checks that they work.`,
 		Example: `  bundlec login linear
   bundlec login github --scope repo --no-browser`,
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: dir.complete(oauth.Names),
+		ValidArgsFunction: completeFromArtifact(remoteServers),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, cancel := context.WithTimeoutCause(cmd.Context(), timeout, fmt.Errorf("it was not completed within %s", timeout))
 			defer cancel()
@@ -59,6 +60,8 @@ For a server with client credentials, this only checks that they work.`,
 	cmd.Flags().DurationVar(&timeout, "timeout", 5*time.Minute, "give up after this long")
 	return cmd
 }
+
+func remoteServers(built *artifact.Artifact) []string { return oauth.Names(built.Manifest) }
 
 func (d *artifactDir) withAccount(ctx context.Context, name string, use func(*oauth.Account) error) error {
 	return d.withLauncher(func(l *supervise.Launcher) error {

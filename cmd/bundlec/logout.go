@@ -19,7 +19,7 @@ func (a *app) logoutCommand() *cobra.Command {
 server offers that. Running gateways stop using them at once.`,
 		Example:           "  bundlec logout linear",
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: dir.complete(oauth.Names),
+		ValidArgsFunction: completeFromArtifact(remoteServers),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return dir.withAccount(cmd.Context(), args[0], func(account *oauth.Account) error {
 				wasLoggedIn, err := account.Logout(cmd.Context())

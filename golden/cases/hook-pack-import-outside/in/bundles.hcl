@@ -1,0 +1,1 @@
+bundle "b" { path = "./b" }

@@ -1,0 +1,2 @@
+// Package services tests skills and logins through the real binaries.
+package services
