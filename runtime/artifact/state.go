@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -28,6 +29,9 @@ const (
 	useLock     = "use.lock"
 	restoreLock = "restore.lock"
 )
+
+// keepOrphans is how long after its last use the copy of a removed bundle stays.
+const keepOrphans = 30 * 24 * time.Hour
 
 // projectDir keeps apart projects that give one label to different bundles.
 func (a *Artifact) projectDir(state string) (string, error) {
@@ -97,8 +101,13 @@ func (a *Artifact) WorkingCopy(ctx context.Context, state, dir string) (*Copy, e
 	return c, nil
 }
 
+// copyName returns a name such as "bundles.review.0123456789ab".
 func copyName(files tree.Tree, dir string) string {
-	return path.Base(dir) + "-" + files.Under(dir).Digest().Short()
+	return strings.ReplaceAll(dir, "/", ".") + "." + files.Under(dir).Digest().Short()
+}
+
+func sameFolder(a, b string) bool {
+	return strings.TrimSuffix(a, path.Ext(a)) == strings.TrimSuffix(b, path.Ext(b))
 }
 
 // claim marks a copy as in use. A new copy is the sign of a new build, so that
@@ -111,11 +120,11 @@ func (a *Artifact) claim(ctx context.Context, files tree.Tree, home string) (*fl
 	use := flock.New(filepath.Join(home, useLock))
 	return use, locked(ctx, copies+".lock", func() error {
 		if err := os.Mkdir(home, 0o700); err == nil {
-			defer prune(copies, a.copyNames(files))
+			defer prune(home, a.copyNames(files))
 		} else if !errors.Is(err, fs.ErrExist) {
 			return err
 		}
-		return use.RLock()
+		return errors.Join(os.Chtimes(home, time.Time{}, time.Now()), use.RLock())
 	})
 }
 
@@ -134,12 +143,15 @@ func (a *Artifact) copyNames(files tree.Tree) map[string]bool {
 	return current
 }
 
-// prune removes the copies that are neither current nor in use. What it cannot
-// remove waits for the next time.
-func prune(copies string, current map[string]bool) {
+// prune removes the unused copies that a new one supersedes. Those of folders
+// that this build lacks get longer: another artifact beside it may have them.
+// What cannot be removed waits for the next time.
+func prune(newest string, current map[string]bool) {
+	copies, name := filepath.Split(newest)
 	entries, _ := os.ReadDir(copies)
 	for _, entry := range entries {
-		if current[entry.Name()] {
+		info, err := entry.Info()
+		if err != nil || current[entry.Name()] || !sameFolder(entry.Name(), name) && time.Since(info.ModTime()) < keepOrphans {
 			continue
 		}
 		home := filepath.Join(copies, entry.Name())

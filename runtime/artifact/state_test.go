@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -144,6 +145,26 @@ func TestOldCopiesGoOnceUnused(t *testing.T) {
 	checkout(t, build(t, dist, "3"), state, "a")
 	if exists(first) || exists(second) || !exists(unchanged) {
 		t.Errorf("first %t, second %t, unchanged %t", exists(first), exists(second), exists(unchanged))
+	}
+}
+
+func TestCopiesOfOtherBundlesGoOnlyWithAge(t *testing.T) {
+	project, state := t.TempDir(), t.TempDir()
+	neighbour := checkout(t, build(t, filepath.Join(project, "dist"), "1"), state, "b")
+	neighbour.Release()
+	survives := func(version string) bool {
+		dist := filepath.Join(project, "other")
+		artifacttest.Write(t, dist, &manifest.Manifest{Bundles: []manifest.Bundle{{Name: "c"}}}, artifacttest.Files{"bundles/c/f": version})
+		checkout(t, artifacttest.Open(t, dist), state, "c")
+		_, err := os.Stat(neighbour.Dir)
+		return err == nil
+	}
+	if !survives("1") {
+		t.Fatal("an artifact removed its neighbour's copy")
+	}
+	must(t, os.Chtimes(filepath.Dir(neighbour.Dir), time.Time{}, time.Now().AddDate(0, -2, 0)))
+	if survives("2") {
+		t.Error("a copy that was unused for two months stayed")
 	}
 }
 

@@ -35,11 +35,16 @@ type message struct {
 }
 
 type rpcError struct {
-	Code    int    `json:"code"`
-	Message string `json:"message"`
+	Code    int             `json:"code"`
+	Message string          `json:"message"`
+	Data    json.RawMessage `json:"data,omitempty"`
 }
 
 func (e *rpcError) Error() string { return e.Message }
+
+func (e *rpcError) invitesRetry() bool {
+	return e.Code == contentModified || e.Code == serverCancelled && string(section(e.Data, "retriggerRequest")) != "false"
+}
 
 // errClosed says that a connection ended in no way that it can explain itself.
 var errClosed = errors.New("it closed the connection")
@@ -101,7 +106,7 @@ func (c *conn) read(r *bufio.Reader, handle handler) error {
 		case m.ID != nil && known:
 			err = c.send(c.ctx, message{ID: m.ID, Result: encode(result)})
 		case m.ID != nil:
-			err = c.send(c.ctx, message{ID: m.ID, Error: &rpcError{methodNotFound, "unsupported method " + m.Method}})
+			err = c.send(c.ctx, message{ID: m.ID, Error: &rpcError{Code: methodNotFound, Message: "unsupported method " + m.Method}})
 		}
 		if err != nil {
 			return err

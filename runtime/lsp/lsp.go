@@ -121,11 +121,12 @@ func (s *server) ask(ctx context.Context, op operation, q question) (string, err
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it did not answer within %s", limit))
 	defer cancel()
 
-	if err := session.sync(ctx, q.path); err != nil {
+	opened, err := session.sync(ctx, q.path)
+	if err != nil {
 		return "", session.explain(err)
 	}
 	// Half of the time is kept for the question itself.
-	busy := session.state.awaitReady(ctx, limit/2)
+	busy := session.awaitReady(ctx, opened, limit/2)
 	if op.capability != "" && !session.supports(op.capability, op.method) {
 		return "", fmt.Errorf("it does not support %s", op.method)
 	}

@@ -111,7 +111,7 @@ func TestResults(t *testing.T) {
 }
 
 func TestDiagnosticsFollowTheDisk(t *testing.T) {
-	for _, mode := range []string{"push", "pull"} {
+	for _, mode := range []string{"push", "pull", "static"} {
 		t.Run(mode, func(t *testing.T) {
 			f := newFixture(t, mockServer(t, mode))
 			f.want("diagnostics_"+mode, inFile, "a.x:1:5: warning: is bad [mock 7] | é😀 bad")

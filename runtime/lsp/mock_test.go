@@ -77,7 +77,9 @@ func (m *mock) handle(in message, params mockParams) (result string) {
 	case "textDocument/didOpen":
 		m.update(uri, params.TextDocument.Text, params.TextDocument.Version)
 	case "textDocument/didChange":
-		m.update(uri, params.ContentChanges[0].Text, params.TextDocument.Version)
+		if m.mode != "static" {
+			m.update(uri, params.ContentChanges[0].Text, params.TextDocument.Version)
+		}
 	case "textDocument/diagnostic":
 		return `{"kind": "full", "items": ` + m.diagnostics(uri) + `}`
 	case "textDocument/hover":
@@ -97,7 +99,10 @@ func (m *mock) handle(in message, params mockParams) (result string) {
 }
 
 func (m *mock) initialize() string {
+	change := 2
 	switch m.mode {
+	case "static":
+		change = 0
 	case "mute":
 		fmt.Fprintln(os.Stderr, "loading for ever")
 		return ""
@@ -106,7 +111,7 @@ func (m *mock) initialize() string {
 	}
 	return fmt.Sprintf(`{"capabilities": {"hoverProvider": true, "definitionProvider": {}, "referencesProvider": false,
 		"documentSymbolProvider": true, "workspaceSymbolProvider": true, "diagnosticProvider": %t,
-		"textDocumentSync": {"change": 2, "save": {"includeText": true}}}}`, m.mode == "pull")
+		"textDocumentSync": {"change": %d, "save": {"includeText": true}}}}`, m.mode == "pull", change)
 }
 
 func (m *mock) askQuestions() {
@@ -131,7 +136,7 @@ func (m *mock) obey(in message, order string) string {
 		fmt.Print("Content-Length: 99999999999\r\n\r\n")
 	case "refuse once":
 		if m.refused = !m.refused; m.refused {
-			m.send(object{"id": in.ID, "error": rpcError{contentModified, "modified"}})
+			m.send(object{"id": in.ID, "error": rpcError{Code: contentModified}})
 			return ""
 		}
 	}

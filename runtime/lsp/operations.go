@@ -41,13 +41,16 @@ func operations() []operation {
 		{names.LSPDiagnostics, "List the errors and warnings of a file as it is on disk.",
 			aboutFile, "textDocument/diagnostic", "", diagnostics},
 		{names.LSPDocumentSymbols, "Outline the symbols of a file.",
-			aboutFile, "textDocument/documentSymbol", "documentSymbolProvider", symbols},
+			aboutFile, outlineMethod, "documentSymbolProvider", symbols},
 		{names.LSPWorkspaceSymbols, "Search the workspace for symbols by name.",
 			aboutQuery, "workspace/symbol", "workspaceSymbolProvider", symbols},
 	}
 }
 
-const referencesMethod = "textDocument/references"
+const (
+	referencesMethod = "textDocument/references"
+	outlineMethod    = "textDocument/documentSymbol"
+)
 
 func (op operation) schema() json.RawMessage {
 	properties, required := `"uri":{"type":"string","description":"A path or file: URI in the workspace"}`, `"uri"`
@@ -100,7 +103,7 @@ func (s *server) parse(op operation, raw json.RawMessage) (question, error) {
 	if err != nil {
 		return question{}, err
 	}
-	q := question{path, object{"textDocument": object{"uri": fileURI(path)}}}
+	q := question{path, aboutDocument(path)}
 	if op.subject == aboutFile {
 		return q, nil
 	}

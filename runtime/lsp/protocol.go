@@ -13,6 +13,8 @@ import (
 
 type object = map[string]any
 
+func aboutDocument(path string) object { return object{"textDocument": object{"uri": fileURI(path)}} }
+
 type position struct {
 	Line      int `json:"line"`
 	Character int `json:"character"`

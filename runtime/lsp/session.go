@@ -103,7 +103,7 @@ func (s *session) Stop() {
 
 // explain adds what the process has to say about a failure that was not an answer.
 func (s *session) explain(err error) error {
-	if errors.Is(err, errClosed) && s.process.Wait(supervise.StopGrace) {
+	if errors.Is(err, errClosed) && s.process.Wait(2*supervise.StopGrace) {
 		return s.process.Err()
 	}
 	return s.process.Explain(err)
@@ -119,11 +119,25 @@ func offered(capability json.RawMessage) bool {
 	return capability != nil && string(capability) != "false" && string(capability) != "null"
 }
 
+// awaitReady waits for indexing and the like, and returns the title of work that
+// is still going on.
+func (s *session) awaitReady(ctx context.Context, path string, limit time.Duration) (busy string) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	// A new server may be silent only because it has not read its messages yet.
+	// Once it has answered something cheap, silence means more.
+	if s.state.cold() && path != "" && s.supports("documentSymbolProvider", outlineMethod) {
+		_ = s.conn.call(ctx, outlineMethod, aboutDocument(path), nil) // any answer will do
+		s.state.update(func() { s.state.heard = time.Now() })
+	}
+	return s.state.awaitIdle(ctx, limit)
+}
+
 // request asks until the server answers. Every question only reads, so it is safe to repeat.
 func (s *session) request(ctx context.Context, method string, params object, result any) error {
 	for {
 		err := s.conn.call(ctx, method, params, result)
-		if refusal, ok := errors.AsType[*rpcError](err); !ok || refusal.Code != contentModified && refusal.Code != serverCancelled {
+		if refusal, ok := errors.AsType[*rpcError](err); !ok || !refusal.invitesRetry() {
 			return err
 		}
 		select {

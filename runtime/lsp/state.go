@@ -197,12 +197,16 @@ func (s *state) await(ctx context.Context, due func() time.Time) error {
 	}
 }
 
-// awaitReady waits for indexing and the like, and returns the title of work that
-// is still going on. The limit counts from when the work began, so that work
-// with no end delays only the first calls.
-func (s *state) awaitReady(ctx context.Context, limit time.Duration) (busy string) {
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
+// cold reports whether the server has yet to be waited for.
+func (s *state) cold() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return !s.warm
+}
+
+// awaitIdle returns the title of work that outlasts the limit. That counts from
+// when the work began, so work with no end delays only the first calls.
+func (s *state) awaitIdle(ctx context.Context, limit time.Duration) (busy string) {
 	_ = s.await(ctx, func() (due time.Time) { // the question that follows meets any failure again
 		if busy = ""; !s.warm {
 			due = s.heard.Add(warmUp)

@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -28,32 +29,35 @@ func newEditor(ctx context.Context, root string) editor {
 	return editor{turn: make(chan struct{}, 1), root: root, disk: scan(ctx, root)}
 }
 
-// sync tells the server of every change on disk, and has it open the file at path.
-func (s *session) sync(ctx context.Context, path string) error {
+// sync tells the server of every change on disk, and has it open the file at
+// path. With no path any file serves, since some servers load a project only
+// when one is open. It returns that file, if there is one.
+func (s *session) sync(ctx context.Context, path string) (opened string, err error) {
 	e := &s.editor
 	select {
 	case e.turn <- struct{}{}:
 		defer func() { <-e.turn }()
 	case <-ctx.Done():
-		return context.Cause(ctx)
+		return "", context.Cause(ctx)
 	}
 	changed, err := s.syncDisk(ctx)
-	if err != nil {
-		return err
+	if err == nil {
+		err = s.syncOpen(ctx, changed)
 	}
-	if err := s.syncOpen(ctx, changed); err != nil {
-		return err
+	switch {
+	case err != nil:
+		return "", err
+	case path != "":
+		return path, s.focus(ctx, path)
+	case len(e.open) > 0:
+		return e.open[0].path, nil
 	}
-	if path != "" {
-		return s.focus(ctx, path)
-	}
-	// Some servers load a project only when one of its files is opened.
 	for _, path := range slices.Sorted(maps.Keys(e.disk)) {
-		if _, ok := s.language(path); len(e.open) > 0 || ok && s.focus(ctx, path) == nil {
-			break
+		if _, ok := s.language(path); ok && s.focus(ctx, path) == nil {
+			return path, nil
 		}
 	}
-	return nil
+	return "", nil
 }
 
 // syncDisk stands in for a file watcher.
@@ -122,14 +126,22 @@ func (s *session) focus(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	language, _ := s.language(path)
-	item := s.nextVersion(path)
-	item["languageId"], item["text"] = language, text
-	if err := s.conn.notify(ctx, "textDocument/didOpen", object{"textDocument": item}); err != nil {
+	if err := s.didOpen(ctx, path, text); err != nil {
 		return err
 	}
 	e.open = append(e.open, document{path: path, text: text})
 	return nil
+}
+
+func (s *session) didOpen(ctx context.Context, path, text string) error {
+	item := s.nextVersion(path)
+	item["languageId"], _ = s.language(path)
+	item["text"] = text
+	return s.conn.notify(ctx, "textDocument/didOpen", object{"textDocument": item})
+}
+
+func (s *session) didClose(ctx context.Context, path string) error {
+	return s.conn.notify(ctx, "textDocument/didClose", aboutDocument(path))
 }
 
 func (s *session) nextVersion(path string) object {
@@ -138,19 +150,24 @@ func (s *session) nextVersion(path string) object {
 	return object{"uri": fileURI(path), "version": s.editor.version}
 }
 
-// resend gives the whole text, which servers of either kind of sync accept.
-func (s *session) resend(ctx context.Context, d *document, text string) error {
-	change := object{"textDocument": s.nextVersion(d.path), "contentChanges": []object{{"text": text}}}
-	if err := s.conn.notify(ctx, "textDocument/didChange", change); err != nil {
+// resend gives the whole text, which suits full and incremental sync alike. A
+// server that takes no changes has the file opened anew.
+func (s *session) resend(ctx context.Context, d *document, text string) (err error) {
+	options := s.capabilities["textDocumentSync"] // a kind, or an object that has one
+	if kind := cmp.Or(string(section(options, "change")), string(options)); kind == "1" || kind == "2" {
+		err = s.conn.notify(ctx, "textDocument/didChange", object{"textDocument": s.nextVersion(d.path), "contentChanges": []object{{"text": text}}})
+	} else {
+		err = cmp.Or(s.didClose(ctx, d.path), s.didOpen(ctx, d.path, text))
+	}
+	if err != nil {
 		return err
 	}
 	d.text, d.stale = text, false
 
-	options := s.capabilities["textDocumentSync"]
 	if !offered(section(options, "save")) {
 		return nil
 	}
-	saved := object{"textDocument": object{"uri": fileURI(d.path)}}
+	saved := aboutDocument(d.path)
 	if offered(section(options, "save.includeText")) {
 		saved["text"] = text
 	}
@@ -159,7 +176,7 @@ func (s *session) resend(ctx context.Context, d *document, text string) error {
 
 func (s *session) closeDocument(ctx context.Context, i int) error {
 	path := s.editor.open[i].path
-	if err := s.conn.notify(ctx, "textDocument/didClose", object{"textDocument": object{"uri": fileURI(path)}}); err != nil {
+	if err := s.didClose(ctx, path); err != nil {
 		return err
 	}
 	s.editor.open = slices.Delete(s.editor.open, i, i+1)

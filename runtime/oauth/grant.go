@@ -105,9 +105,9 @@ func (a *Account) refresh(ctx context.Context, old *grant) (*grant, error) {
 		return nil, err
 	}
 	defer unlock() //nolint:errcheck // the lock goes with its descriptor
-	g, err := a.store.load()
+	g := a.store.load()
 	if g == nil || g.AccessToken != old.AccessToken || !g.RenewAt.Equal(old.RenewAt) {
-		return g, err
+		return g, nil
 	}
 	if g.RefreshToken == "" {
 		return nil, a.loginError("the login has expired")

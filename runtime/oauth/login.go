@@ -38,7 +38,7 @@ func (a *Account) Login(ctx context.Context, scopes []string, visit func(url str
 	if err != nil {
 		return err
 	}
-	if earlier, _ := a.store.load(); earlier != nil && len(scopes) > 0 {
+	if earlier := a.store.load(); earlier != nil && len(scopes) > 0 {
 		g.Scopes = append(g.Scopes, earlier.Scopes...)
 	}
 	if slices.Contains(metadata.ScopesSupported, "offline_access") {
@@ -150,7 +150,7 @@ func (a *Account) Logout(ctx context.Context) (wasLoggedIn bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	g, _ := a.store.load() // one that cannot be read is removed all the same
+	g := a.store.load()
 	if err := errors.Join(os.RemoveAll(string(a.store)), unlock()); err != nil {
 		return false, err
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -26,18 +25,15 @@ func newStore(state, url string) store {
 	return store(filepath.Join(state, "tokens", tree.SumOf([]byte(url)).Hex()+".json"))
 }
 
-// load returns nil if there is no grant. A damaged file counts as none, since
-// logging in is the cure for both.
-func (s store) load() (*grant, error) {
+// load returns nil if there is no grant to be read. Most servers need none, and
+// must work whatever the state folder is like; a login says what is wrong with it.
+func (s store) load() *grant {
 	data, err := os.ReadFile(string(s))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot read the saved login: %w", err)
-	}
 	var g grant
-	if json.Unmarshal(data, &g) != nil || g.AccessToken == "" {
-		return nil, nil
+	if err != nil || json.Unmarshal(data, &g) != nil || g.AccessToken == "" {
+		return nil
 	}
-	return &g, nil
+	return &g
 }
 
 // lock excludes every other writer, in any process. Readers need no lock.

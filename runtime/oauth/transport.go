@@ -37,7 +37,8 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Header.Get("Authorization") != "" || req.URL.Scheme != t.url.Scheme || !strings.EqualFold(req.URL.Host, t.url.Host) {
 		return t.base.RoundTrip(req)
 	}
-	g, err := t.current()
+	var err error
+	g := t.current()
 	if g != nil && g.due() {
 		g, err = t.renew(req.Context(), g, challenge{})
 	}
@@ -93,13 +94,13 @@ func (t *transport) send(req *http.Request, g *grant) (*http.Response, challenge
 
 // current reads the saved login every time, so that a login, a logout or another
 // gateway's refresh counts from the next request.
-func (t *transport) current() (*grant, error) {
+func (t *transport) current() *grant {
 	if !t.config.ClientCredentials {
 		return t.store.load()
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.client, nil
+	return t.client
 }
 
 // renew returns a grant to use in place of old, which may be nil.

@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
+	"time"
 
 	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/ir/template"
@@ -167,5 +169,13 @@ func (l *Launch) start() (*Process, error) {
 	for i, arg := range l.server.Args {
 		args[i] = l.Expand(arg)
 	}
-	return startProcess(l, program, args, env, dir)
+	// A script that was just copied stays busy while a child that another goroutine
+	// forked meanwhile still has it open (golang.org/issue/22315).
+	for pause := time.Millisecond; ; pause *= 2 {
+		p, err := startProcess(l, program, args, env, dir)
+		if !errors.Is(err, syscall.ETXTBSY) || pause > time.Second {
+			return p, err
+		}
+		time.Sleep(pause)
+	}
 }

@@ -181,11 +181,14 @@ func TestNoDescendantOutlivesAKilledGateway(t *testing.T) {
 }
 
 func TestStopAsksBeforeItKills(t *testing.T) {
-	p := mustStart(t, newLauncher(t, nil), shell(t, `trap "echo tidied >&2; exit" TERM; echo ready; sleep 600 & wait`))
-	if _, err := bufio.NewReader(p.Stdout).ReadString('\n'); err != nil {
-		t.Fatal(err)
-	}
-	if p.Stop(); p.Tail() != "tidied" {
-		t.Errorf("stderr is %q", p.Tail())
+	const server = `trap "echo tidied >&2; exit" TERM; echo ready; sleep 600 & wait`
+	for name, script := range map[string]string{"the child": server, "what a wrapper leaves": "(" + server + ") & read _"} {
+		p := mustStart(t, newLauncher(t, nil), shell(t, script))
+		if _, err := bufio.NewReader(p.Stdout).ReadString('\n'); err != nil {
+			t.Fatal(err)
+		}
+		if p.Stop(); !strings.Contains(p.Tail(), "tidied") {
+			t.Errorf("%s: stderr is %q", name, p.Tail())
+		}
 	}
 }

@@ -3,6 +3,7 @@ package supervise
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -12,10 +13,6 @@ import (
 // StopGrace is how long Stop waits at each step. Clients give the gateway
 // itself only a few seconds to leave.
 const StopGrace = 700 * time.Millisecond
-
-// stderrDelay bounds the wait for the last of stderr once a process has ended,
-// since a descendant may hold the pipe open.
-const stderrDelay = 200 * time.Millisecond
 
 // Process is a child and all its descendants. When the child ends, so do they.
 type Process struct {
@@ -31,32 +28,48 @@ type Process struct {
 }
 
 func startProcess(launch *Launch, program string, args, env []string, dir string) (*Process, error) {
-	p := &Process{launch: launch, cmd: exec.Command(program, args...), done: make(chan struct{})}
 	// The pipes are ours, because Cmd.Wait would close its own before they are read.
 	childIn, stdin, inErr := os.Pipe()
 	stdout, childOut, outErr := os.Pipe()
-	defer childIn.Close()
-	defer childOut.Close()
-	p.Stdin, p.Stdout = stdin, stdout
-	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = childIn, childOut, &p.stderr
-	p.cmd.Env, p.cmd.Dir, p.cmd.WaitDelay = env, dir, stderrDelay
+	stderr, childErr, errErr := os.Pipe()
+	defer closeAll(childIn, childOut, childErr)
 
-	err := errors.Join(inErr, outErr)
+	p := &Process{Stdin: stdin, Stdout: stdout, launch: launch, cmd: exec.Command(program, args...), done: make(chan struct{})}
+	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr, p.cmd.Env, p.cmd.Dir = childIn, childOut, childErr, env, dir
+	err := errors.Join(inErr, outErr, errErr)
 	if err == nil {
 		p.group, err = startGroup(p.cmd)
 	}
 	if err != nil {
-		stdin.Close()
-		stdout.Close()
+		closeAll(stdin, stdout, stderr)
 		return nil, err
 	}
-	go func() {
-		_ = p.cmd.Wait() // ProcessState has the outcome
-		p.group.kill()
-		launch.Close()
-		close(p.done)
-	}()
+	go p.watch(stderr)
 	return p, nil
+}
+
+func closeAll(files ...*os.File) {
+	for _, f := range files {
+		f.Close()
+	}
+}
+
+// watch clears away what the child leaves behind. The real server is often among
+// that, under a wrapper, so it too is asked first; the end of stderr shows that
+// all have gone.
+func (p *Process) watch(stderr *os.File) {
+	defer stderr.Close()
+	drained := make(chan struct{})
+	go func() {
+		_, _ = io.Copy(&p.stderr, stderr) // an error ends it as well
+		close(drained)
+	}()
+	_ = p.cmd.Wait() // ProcessState has the outcome
+	p.group.terminate()
+	closesWithin(drained, StopGrace)
+	p.group.kill()
+	p.launch.Close()
+	close(p.done)
 }
 
 // PID returns the child's process id.
@@ -100,9 +113,11 @@ func (p *Process) Stop() {
 }
 
 // Wait reports whether the process ended within the given time.
-func (p *Process) Wait(limit time.Duration) bool {
+func (p *Process) Wait(limit time.Duration) bool { return closesWithin(p.done, limit) }
+
+func closesWithin(c <-chan struct{}, limit time.Duration) bool {
 	select {
-	case <-p.done:
+	case <-c:
 		return true
 	case <-time.After(limit):
 		return false
