@@ -46,11 +46,11 @@ type LoginError struct {
 }
 
 func (e *LoginError) Error() string {
-	command := "bundlec login " + shellWord(e.Server)
+	command := []string{"bundlec login", shellWord(e.Server)}
 	for _, scope := range e.Scopes {
-		command += " --scope " + shellWord(scope)
+		command = append(command, "--scope", shellWord(scope))
 	}
-	return fmt.Sprintf("%s; run `%s`", e.Reason, command)
+	return fmt.Sprintf("%s; run `%s`", e.Reason, strings.Join(command, " "))
 }
 
 func (a *Account) loginError(reason string, scopes ...string) error {

@@ -116,10 +116,10 @@ func (t *transport) renew(ctx context.Context, old *grant, c challenge) (g *gran
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	switch {
-	case t.client == nil:
+	switch t.client {
+	case nil:
 		t.client, err = t.clientGrant(ctx, c)
-	case t.client == old:
+	case old: // otherwise another request has renewed it
 		t.client, err = t.renewClientGrant(ctx, old)
 	}
 	return t.client, err

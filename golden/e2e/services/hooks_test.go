@@ -5,6 +5,7 @@ package services
 import (
 	"errors"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -72,6 +73,19 @@ func TestTypeScriptHookRunsFromAMovedArtifact(t *testing.T) {
 
 	elsewhere.Write("moved/bundles/b/.bundlec/hooks/h/handler.ts.mjs", "export function onEvent() {}")
 	elsewhere.MustFail("handler.ts.mjs (changed)", fire...)
+}
+
+func TestManualsExample(t *testing.T) {
+	page := harness.ReadFile(t, "../../../docs/hooks.md")
+	p := hookProject(t, nil)
+	for _, file := range regexp.MustCompile("(?s)`(hooks/\\S+)`:\n\n```\\w+\n(.*?)```").FindAllStringSubmatch(page, -1) {
+		p.Write("b/"+file[1], file[2])
+	}
+	p.MustRun("build")
+	session := regexp.MustCompile("(?s)```console\n\\$ (.*?)\n(.*?)```").FindStringSubmatch(page)
+	if got := harness.Capture(t, p.Command("sh", "-c", session[1])); got.Stdout != session[2] {
+		t.Errorf("got %+v, want %q", got, session[2])
+	}
 }
 
 func TestFailingHooksStopNothingElse(t *testing.T) {

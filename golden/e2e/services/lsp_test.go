@@ -73,7 +73,7 @@ func TestGopls(t *testing.T) {
 	const definition = "greet.go:3:5: func Greet(name string) string { return name }"
 	e.want("references", at("use.go", 2, 22), definition, "use.go:2:22: "+use)
 	e.want("definition", at("file://"+e.Path("use.go"), 2, 22), definition)
-	wantAll(t, e.ask("hover", at("use.go", 2, 22)), "func Greet(name string) string", "Greet says hello.")
+	wantAll(t, e.ask("hover", at("use.go", 2, 26)), "func Greet(name string) string", "Greet says hello.")
 	e.want("document_symbols", in("use.go"), "use.go:2:7: variable Wrong | "+use)
 	wantAll(t, e.ask("workspace_symbols", map[string]any{"query": "Greet"}), "\ngreet.go:3:5: function Greet | func Greet")
 
