@@ -36,7 +36,7 @@ func (b *build) complete(ctx context.Context, req *mcp.Request) (result jsonrpc.
 			result, err = b.servers[e.Server].Call(ctx, req.With("ref", ref.WithText("name", e.Name).Raw()), mcp.Prompts, e.Name)
 		}
 	case "ref/resource":
-		err = b.atResource(ctx, req, ref.Text("uri"), func(s *upstream.Server, at catalog.Location) (err error) {
+		err = b.atResource(ctx, req.Caller, ref.Text("uri"), func(s *upstream.Server, at catalog.Location) (err error) {
 			result, err = s.Call(ctx, req.With("ref", ref.WithText("uri", at.URI).Raw()), mcp.Templates, at.URI)
 			return err
 		})

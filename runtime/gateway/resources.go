@@ -21,7 +21,7 @@ const (
 )
 
 func (b *build) read(ctx context.Context, req *mcp.Request) (result jsonrpc.Object, err error) {
-	err = b.atResource(ctx, req, req.Params.Text("uri"), func(s *upstream.Server, at catalog.Location) (err error) {
+	err = b.atResource(ctx, req.Caller, req.Params.Text("uri"), func(s *upstream.Server, at catalog.Location) (err error) {
 		result, err = s.Call(ctx, req.With("uri", jsonrpc.Quote(at.URI)), mcp.Resources, at.URI)
 		if contents := result.List("contents"); at.Qualifier != "" && contents != nil {
 			for i, raw := range contents {
@@ -41,8 +41,8 @@ func qualified(o jsonrpc.Object, at catalog.Location) jsonrpc.Object {
 
 // atResource calls try with each server that may have a resource, until one
 // accepts. Otherwise it returns the error of the likeliest.
-func (b *build) atResource(ctx context.Context, req *mcp.Request, uri string, try func(*upstream.Server, catalog.Location) error) error {
-	locations, err := b.locate(ctx, req.Caller, uri)
+func (b *build) atResource(ctx context.Context, caller mcp.Caller, uri string, try func(*upstream.Server, catalog.Location) error) error {
+	locations, err := b.locate(ctx, caller, uri)
 	if err != nil {
 		return err
 	}
@@ -58,9 +58,7 @@ func (b *build) atResource(ctx context.Context, req *mcp.Request, uri string, tr
 		return first
 	}
 	missing := jsonrpc.Errorf(mcp.CodeResourceNotFound, "no server has the resource %q", text.RedactURL(uri))
-	if missing.Data = (jsonrpc.Object{}).WithText("uri", uri).Raw(); req.Modern {
-		missing.Code = jsonrpc.CodeInvalidParams
-	}
+	missing.Data = jsonrpc.Object{}.WithText("uri", uri).Raw()
 	return missing
 }
 
@@ -130,7 +128,7 @@ func (h handler) Watch(ctx context.Context, caller mcp.Caller, uri string, updat
 func (h handler) watchOnce(ctx context.Context, caller mcp.Caller, uri string, updated func(jsonrpc.Object)) (ended <-chan struct{}, err error) {
 	b := h.use()
 	defer b.users.Done()
-	err = b.atResource(ctx, &mcp.Request{Caller: caller}, uri, func(s *upstream.Server, at catalog.Location) (err error) {
+	err = b.atResource(ctx, caller, uri, func(s *upstream.Server, at catalog.Location) (err error) {
 		ended, err = s.Watch(ctx, caller, at.URI, func(params jsonrpc.Object) { updated(qualified(params, at)) })
 		return err
 	})

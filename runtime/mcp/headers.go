@@ -24,17 +24,19 @@ const (
 const encodedStart, encodedEnd = "=?base64?", "?="
 
 // Mirror returns the headers in which a modern message repeats parts of its
-// body, for load balancers to read. The values are not yet encoded. A tool
-// chooses arguments to repeat in its input schema, which schemaOf returns if it can.
-func Mirror(m *jsonrpc.Message, schemaOf func(tool string) jsonrpc.Object) map[string]string {
-	headers := map[string]string{HeaderMethod: m.Method}
+// body, for load balancers to read. A tool chooses arguments to repeat in its
+// input schema, which schemaOf returns if it can; one that is not given has a
+// header without values.
+func Mirror(m *jsonrpc.Message, schemaOf func(tool string) jsonrpc.Object) http.Header {
+	headers := http.Header{HeaderMethod: {encodeHeader(m.Method)}}
 	if subject := Subject(m.Method); subject != "" {
-		headers[HeaderName] = m.Params.Text(subject)
+		headers.Set(HeaderName, encodeHeader(m.Params.Text(subject)))
 	}
 	if m.Method == CallTool {
 		eachMirrored(schemaOf(m.Params.Text("name")), m.Params.Child("arguments"), func(name string, _ jsonrpc.Object, argument jsonrpc.Raw) {
+			headers[http.CanonicalHeaderKey(HeaderParam+name)] = nil
 			if value, ok := headerValue(argument); ok {
-				headers[http.CanonicalHeaderKey(HeaderParam+name)] = value
+				headers.Set(HeaderParam+name, encodeHeader(value))
 			}
 		})
 	}
@@ -81,8 +83,8 @@ func headerValue(argument jsonrpc.Raw) (string, bool) {
 	return value, value == "true" || value == "false"
 }
 
-// EncodeHeader returns any text in a form that a header can hold.
-func EncodeHeader(value string) string {
+// encodeHeader returns any text in a form that a header can hold.
+func encodeHeader(value string) string {
 	printable := !strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' })
 	if printable && value == strings.TrimSpace(value) && !strings.HasPrefix(value, encodedStart) {
 		return value
@@ -90,8 +92,10 @@ func EncodeHeader(value string) string {
 	return encodedStart + base64.StdEncoding.EncodeToString([]byte(value)) + encodedEnd
 }
 
-// DecodeHeader undoes EncodeHeader.
-func DecodeHeader(value string) string {
+// SameHeader reports whether two values of a header say the same, however they are encoded.
+func SameHeader(a, b string) bool { return decodeHeader(a) == decodeHeader(b) }
+
+func decodeHeader(value string) string {
 	if encoded, ok := strings.CutPrefix(value, encodedStart); ok {
 		if decoded, err := base64.StdEncoding.DecodeString(strings.TrimSuffix(encoded, encodedEnd)); err == nil {
 			return string(decoded)

@@ -46,6 +46,7 @@ func (f *Flags) Run(ctx context.Context, dir string) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	go g.Follow(ctx, hangups)
+	go returnMemory(ctx)
 	defer g.StartHooks()()
 	return serve()
 }

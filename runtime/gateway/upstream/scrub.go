@@ -85,7 +85,7 @@ func (s *scrubber) served(definition jsonrpc.Object) jsonrpc.Object {
 // refusal returns a server's error as a client may see it.
 func (s *scrubber) refusal(e *jsonrpc.Error) *jsonrpc.Error {
 	hidden := mapStrings(e.Object, func(_, value string) string { return s.prose(value) })
-	return &jsonrpc.Error{Code: e.Code, Message: hidden.Text("message"), Object: hidden}
+	return &jsonrpc.Error{Code: e.Code, Message: hidden.Text("message"), Data: hidden.Get("data"), Object: hidden}
 }
 
 // portable replaces folders by placeholders, where they are whole paths or start one.

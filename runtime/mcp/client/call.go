@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"time"
@@ -31,7 +32,7 @@ func (c *Conn) Call(ctx context.Context, req *mcp.Request) (jsonrpc.Object, erro
 		case err != nil || req.Modern:
 			return result, err
 		case kind == "complete" && c.Modern():
-			return result.With("resultType", nil), nil
+			return legacyResult(result), nil
 		case kind != mcp.InputRequired:
 			return result, nil
 		}
@@ -42,6 +43,15 @@ func (c *Conn) Call(ctx context.Context, req *mcp.Request) (jsonrpc.Object, erro
 		params = req.Params.With("inputResponses", answers).With("requestState", result.Get("requestState"))
 	}
 	return nil, fmt.Errorf("it asked for input %d times in one request", maxRounds)
+}
+
+// legacyResult takes out of a modern result what a legacy client does not expect.
+// Structured content that is not an object is also in the content, as text.
+func legacyResult(result jsonrpc.Object) jsonrpc.Object {
+	if structured := result.Get("structuredContent"); structured != nil && structured[0] != '{' {
+		result = result.With("structuredContent", nil)
+	}
+	return result.With("resultType", nil)
 }
 
 // gatherInput puts a modern server's questions to a legacy client.
@@ -55,7 +65,11 @@ func gatherInput(ctx context.Context, req *mcp.Request, questions jsonrpc.Object
 	var answers jsonrpc.Object
 	for _, member := range questions {
 		question, _ := jsonrpc.ParseObject(member.Value)
-		answer, err := req.Reply.Ask(ctx, question.Text("method"), question.Child("params"))
+		params := question.Child("params")
+		if params.Text("mode") == "url" && params.Get("elicitationId") == nil { // only the legacy era requires one
+			params = params.WithText("elicitationId", rand.Text())
+		}
+		answer, err := req.Reply.Ask(ctx, question.Text("method"), params)
 		if err != nil {
 			return nil, fmt.Errorf("it asked the client for %s: %w", question.Text("method"), err)
 		}
@@ -91,10 +105,11 @@ func (c *Conn) List(ctx context.Context, kind mcp.Kind) ([]jsonrpc.Raw, error) {
 		return nil, nil
 	}
 	var items []jsonrpc.Raw
-	params, seen, size := jsonrpc.Object{}, map[string]bool{"": true}, 0
+	params, seen, size := jsonrpc.Object{}, make(map[string]bool), 0
 	for range maxPages {
 		page, err := c.request(ctx, kind.Method(), params)
-		if e, ok := errors.AsType[*jsonrpc.Error](err); ok && (e.Code == jsonrpc.CodeMethodNotFound || !declared) {
+		// An empty cursor is a cursor, but some servers mean the end by it.
+		if e, ok := errors.AsType[*jsonrpc.Error](err); ok && (e.Code == jsonrpc.CodeMethodNotFound || !declared || string(params.Get("cursor")) == `""`) {
 			return items, nil
 		}
 		if err != nil {
@@ -104,11 +119,11 @@ func (c *Conn) List(ctx context.Context, kind mcp.Kind) ([]jsonrpc.Raw, error) {
 			break
 		}
 		items = append(items, page.List(kind.Field())...)
-		cursor := page.Text("nextCursor")
-		if seen[cursor] {
+		cursor := page.Get("nextCursor")
+		if cursor == nil || seen[string(cursor)] {
 			return items, nil
 		}
-		seen[cursor], params = true, params.WithText("cursor", cursor)
+		seen[string(cursor)], params = true, params.With("cursor", cursor)
 	}
 	return nil, fmt.Errorf("its list of %ss is over the limit of %d pages or %d MiB", kind, maxPages, jsonrpc.MaxSize>>20)
 }

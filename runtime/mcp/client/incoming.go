@@ -103,6 +103,10 @@ func (c *Conn) notice(method string, params jsonrpc.Object) {
 	case mcp.Log, mcp.ElicitationComplete:
 		to, _ = c.addressee()
 	case mcp.Cancelled:
+		if call := c.calls[callID(params.Get("requestId"))]; call != nil && call.ack != nil { // how a modern server ends a Listen request
+			delete(c.calls, call.id)
+			call.done <- outcome{}
+		}
 		if cancel := c.questions[jsonrpc.Key(params.Get("requestId"))]; cancel != nil {
 			cancel()
 		}
@@ -120,7 +124,7 @@ func (c *Conn) notice(method string, params jsonrpc.Object) {
 		c.subscriptions.updated(params)
 	}
 	for kind := range mcp.NumKinds {
-		if to == nil && method == kind.Changed() {
+		if method == kind.Changed() {
 			c.options.Changed(kind)
 		}
 	}

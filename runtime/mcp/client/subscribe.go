@@ -12,8 +12,11 @@ import (
 	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
 )
 
-// relistenDelay is the pause before a Listen request that has ended is made again.
-const relistenDelay = time.Second
+// The pause before a Listen request that has ended is made again doubles while it keeps ending.
+const (
+	relistenDelay    = 250 * time.Millisecond
+	maxRelistenDelay = 30 * time.Second
+)
 
 // subscriptions shares one subscription to each resource among its watchers.
 type subscriptions struct {
@@ -21,6 +24,7 @@ type subscriptions struct {
 	// server gets them in the order in which they are counted.
 	changing sync.Mutex
 	ends     map[string]func() // by URI
+	endLists func()            // ends the Listen request for lists, if there is one
 
 	mu       sync.Mutex
 	watchers map[*watcher]bool
@@ -64,7 +68,11 @@ func (c *Conn) subscribe(ctx context.Context, uri string) (end func(), err error
 		if !c.Capabilities.Child("resources").Is("subscribe") {
 			return nil, errors.New("it offers no subscriptions")
 		}
-		return c.listen(ctx, jsonrpc.Object{}.With("resourceSubscriptions", jsonrpc.Array(jsonrpc.Quote(uri))), func() {})
+		end, err := c.listen(ctx, jsonrpc.Object{}.With("resourceSubscriptions", jsonrpc.Array(jsonrpc.Quote(uri))), func() {})
+		return func() {
+			end()
+			c.renewListWatch()
+		}, err
 	}
 	params := jsonrpc.Object{}.WithText("uri", uri)
 	_, err = c.request(ctx, mcp.Subscribe, params)
@@ -122,11 +130,24 @@ func (c *Conn) watchLists(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	_, _ = c.listen(ctx, filter, func() { // the server is of use without its notices
-		for kind := range mcp.NumKinds {
-			c.options.Changed(kind)
-		}
-	})
+	c.subscriptions.endLists, _ = c.listen(ctx, filter, c.allChanged) // the server is of use without its notices
+}
+
+// renewListWatch is for the Go SDK's server, which stops its notices about lists
+// when any Listen request of the connection ends.
+func (c *Conn) renewListWatch() {
+	if end := c.subscriptions.endLists; end != nil && c.Err() == nil {
+		end()
+		time.Sleep(relistenDelay)
+		c.watchLists(c.ctx)
+		c.allChanged()
+	}
+}
+
+func (c *Conn) allChanged() {
+	for kind := range mcp.NumKinds {
+		c.options.Changed(kind)
+	}
 }
 
 // listen keeps a Listen request open until end is called or the connection ends.
@@ -143,10 +164,14 @@ func (c *Conn) listen(ctx context.Context, filter jsonrpc.Object, resumed func()
 			refused <- err
 			return
 		}
-		for {
+		for delay := relistenDelay; ; delay = min(2*delay, maxRelistenDelay) {
 			select {
-			case <-time.After(relistenDelay):
+			case <-time.After(delay):
+				began := time.Now()
 				_, _ = c.roundTrip(listening, &call{ack: resumed}, mcp.Listen, params, 0) // however it ends, it is made again
+				if time.Since(began) > delay {
+					delay = relistenDelay
+				}
 			case <-listening.Done():
 				return
 			}

@@ -6,7 +6,6 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"strings"
 	"sync/atomic"
 
 	"github.com/bundlec/bundlec/runtime/mcp"
@@ -18,8 +17,19 @@ import (
 type endpoint struct {
 	server   *server.Server
 	sessions sessions
-	// standing ends the streams that would otherwise last for ever.
+	// standing ends the streams that would otherwise last for ever, and streams counts them.
 	standing context.Context
+	streams  atomic.Int64
+}
+
+// stand registers such a stream, with the way to end it.
+func (e *endpoint) stand(end func()) (ended func()) {
+	e.streams.Add(1)
+	stop := context.AfterFunc(e.standing, end)
+	return func() {
+		stop()
+		e.streams.Add(-1)
+	}
 }
 
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, req *http.Request) {
@@ -60,20 +70,12 @@ func (e *endpoint) withSession(r *reply, req *http.Request, serve func(*session)
 }
 
 func (e *endpoint) get(r *reply, req *http.Request, s *session) {
-	ctx, hangUp := e.untilShutdown(req.Context())
+	ctx, hangUp := context.WithCancel(req.Context())
 	defer hangUp()
+	defer e.stand(hangUp)()
 	superseded := e.sessions.claimStream(s)
 	if r.stream(nil) {
 		r.relay(s.unasked, ctx.Done(), superseded)
-	}
-}
-
-func (e *endpoint) untilShutdown(ctx context.Context) (context.Context, func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	stop := context.AfterFunc(e.standing, cancel)
-	return ctx, func() {
-		stop()
-		cancel()
 	}
 }
 
@@ -143,32 +145,20 @@ func (e *endpoint) postModern(r *reply, req *http.Request, m *jsonrpc.Message) {
 		r.refuse(http.StatusBadRequest, m.ID, mcp.CodeHeaderMismatch, "the %s header is missing or does not match the body", name)
 		return
 	}
-	ctx := req.Context()
-	if m.Method == mcp.Listen {
-		var hangUp func()
-		ctx, hangUp = e.untilShutdown(ctx)
-		defer hangUp()
-	}
 	s := e.server.NewSession(nil)
 	defer s.Close()
-	answer(ctx, r, s, []*jsonrpc.Message{m})
+	if m.Method == mcp.Listen {
+		defer e.stand(s.EndInput)()
+	}
+	answer(req.Context(), r, s, []*jsonrpc.Message{m})
 }
 
-// mismatch returns the name of a header that does not repeat the body as it
-// should. Those for arguments may be left out, as by a client that calls a tool
-// without listing it; we make our own for the server.
+// mismatch returns the name of a header that does not repeat the body as it should.
 func (e *endpoint) mismatch(header http.Header, m *jsonrpc.Message) string {
-	want := mcp.Mirror(m, func(tool string) jsonrpc.Object {
-		for name := range header {
-			if strings.HasPrefix(name, mcp.HeaderParam) {
-				return e.server.Handler.ToolSchema(tool)
-			}
-		}
-		return nil
-	})
-	want[mcp.HeaderVersion] = mcp.Meta(m.Params).Text(mcp.MetaVersion)
-	for name, value := range want {
-		if mcp.DecodeHeader(header.Get(name)) != value {
+	want := mcp.Mirror(m, e.server.Handler.ToolSchema)
+	want.Set(mcp.HeaderVersion, mcp.Meta(m.Params).Text(mcp.MetaVersion))
+	for name := range want {
+		if len(header[name]) > 1 || !mcp.SameHeader(header.Get(name), want.Get(name)) {
 			return name
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"net"
 	"net/http"
 	"runtime"
+	"runtime/metrics"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -97,7 +97,7 @@ func (l *Listener) Serve(ctx context.Context, s *server.Server) error {
 			fmt.Fprintln(w, "ready")
 		}
 	})
-	busy := &connections{busy: make(map[net.Conn]bool)}
+	busy := &connections{opened: make(map[net.Conn]time.Time)}
 	web := &http.Server{
 		Handler: mux, ConnState: busy.track, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
 		ErrorLog: slog.NewLogLogger(l.options.Log.Handler(), slog.LevelWarn),
@@ -124,51 +124,24 @@ func (l *Listener) Serve(ctx context.Context, s *server.Server) error {
 	l.Close()
 	<-stopped
 	web.SetKeepAlivesEnabled(false)
-	endStanding()
-	if !busy.awaitNone(deadline) {
+	// Standing streams go last, because some clients drop their calls when one ends.
+	if !busy.await(deadline, &e.streams) {
 		l.options.Log.Warn("cutting short the requests that are still in progress")
 		s.Close()
-		busy.awaitNone(time.Now().Add(lastWords))
+		busy.await(time.Now().Add(lastWords), &e.streams)
 	}
+	endStanding()
+	busy.await(time.Now().Add(lastWords), new(atomic.Int64))
 	return nil
 }
 
 // health also gives the figures in which a leak would show.
 func (e *endpoint) health(w http.ResponseWriter, _ *http.Request) {
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(heap)
 	w.Header().Set("Content-Type", "application/json")
 	fmt.Fprintf(w, "%s\n", jsonrpc.Marshal(map[string]any{
-		"status": "ok", "sessions": e.sessions.count(), "goroutines": runtime.NumGoroutine(),
+		"status": "ok", "sessions": e.sessions.count(), "goroutines": runtime.NumGoroutine(), "heap_bytes": heap[0].Value.Uint64(),
 	}))
 }
 
-// connections knows which connections have a request, or may be about to.
-type connections struct {
-	mu   sync.Mutex
-	busy map[net.Conn]bool // true once a request has begun
-}
-
-func (c *connections) track(conn net.Conn, state http.ConnState) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if state == http.StateNew || state == http.StateActive {
-		c.busy[conn] = state == http.StateActive
-	} else {
-		delete(c.busy, conn)
-	}
-}
-
-// awaitNone reports whether the requests ended before the deadline. A connection
-// that has sent nothing is not waited for long, since clients open spare ones.
-func (c *connections) awaitNone(deadline time.Time) bool {
-	for began := time.Now(); ; time.Sleep(5 * time.Millisecond) {
-		waiting := false
-		c.mu.Lock()
-		for _, active := range c.busy {
-			waiting = waiting || active || time.Since(began) < lastWords
-		}
-		c.mu.Unlock()
-		if !waiting || time.Now().After(deadline) {
-			return !waiting
-		}
-	}
-}

@@ -86,7 +86,7 @@ func fromObject(o Object) *Message {
 	}
 	if failure := o.Child("error"); failure != nil {
 		code, _ := strconv.Atoi(string(failure.Get("code"))) // only we read Code; the error is passed on as it came
-		return &Message{ID: m.ID, Error: &Error{Code: code, Message: failure.Text("message"), Object: failure}}
+		return &Message{ID: m.ID, Error: &Error{Code: code, Message: failure.Text("message"), Data: failure.Get("data"), Object: failure}}
 	}
 	if result := o.Child("result"); result != nil && m.ID != nil {
 		return &Message{ID: m.ID, Result: result}

@@ -81,7 +81,7 @@ func (e *exchange) Send(m *jsonrpc.Message) bool {
 
 // Notify implements mcp.Peer.
 func (e *exchange) Notify(method string, params jsonrpc.Object) {
-	optedOut := e.req.Modern && method == mcp.Log && e.req.LogLevel == ""
+	optedOut := e.req.Modern && (method == mcp.Log && e.req.LogLevel == "" || method == mcp.ElicitationComplete)
 	if !optedOut && !muted(method, params, e.req.LogLevel) && e.ctx.Err() == nil {
 		e.Send(&jsonrpc.Message{Method: method, Params: params})
 	}

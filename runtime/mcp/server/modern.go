@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"sync"
 
 	"github.com/bundlec/bundlec/runtime/mcp"
@@ -14,10 +15,13 @@ func (e *exchange) serveModern() (result jsonrpc.Object, err error) {
 		result = server.hello().With("supportedVersions", jsonrpc.Marshal(mcp.Versions()))
 	case method == mcp.Listen:
 		result, err = e.listen()
-	case mcp.Subject(method) != "" && (e.req.Capabilities != 0 || resumes(&e.req)):
+	case mcp.Subject(method) != "":
 		result, err = e.serveWithInput()
 	default:
 		result, err = server.serve(e.ctx, &e.req)
+	}
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == mcp.CodeResourceNotFound && e.req.Method == mcp.ReadResource {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: refusal.Message, Data: refusal.Data}
 	}
 	if err != nil {
 		return nil, err

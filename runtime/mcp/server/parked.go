@@ -15,6 +15,8 @@ import (
 const (
 	// statePrefix tells our requestState from a modern server's, which passes through.
 	statePrefix = "bundlec:"
+	// relayedPrefix marks a server's state that looks like ours, as another gateway's does.
+	relayedPrefix = statePrefix + "relayed:"
 	// inputKey names the one question of each round.
 	inputKey = "input"
 )
@@ -41,15 +43,18 @@ type question struct {
 	answer  chan jsonrpc.Object
 }
 
-func resumes(req *mcp.Request) bool {
-	return strings.HasPrefix(req.Params.Text("requestState"), statePrefix)
-}
-
+// serveWithInput serves a request of a method that may need the client's input.
 func (e *exchange) serveWithInput() (jsonrpc.Object, error) {
-	if resumes(&e.req) {
-		return e.resume()
+	state := e.req.Params.Text("requestState")
+	if theirs, ok := strings.CutPrefix(state, relayedPrefix); ok {
+		e.req.Params = e.req.Params.WithText("requestState", theirs)
+	} else if strings.HasPrefix(state, statePrefix) {
+		return e.resume(state)
 	}
 	server := e.session.server
+	if e.req.Capabilities == 0 {
+		return relayed(server.serve(e.ctx, &e.req))
+	}
 	ctx, cancel := context.WithCancelCause(server.ctx)
 	p := &parked{req: e.req, cancel: cancel, questions: make(chan *question), done: make(chan struct{})}
 	p.req.Reply = p
@@ -57,9 +62,16 @@ func (e *exchange) serveWithInput() (jsonrpc.Object, error) {
 	go func() {
 		defer cancel(nil)
 		defer close(p.done)
-		p.result, p.err = server.serve(ctx, &p.req)
+		p.result, p.err = relayed(server.serve(ctx, &p.req))
 	}()
 	return e.attend(p)
+}
+
+func relayed(result jsonrpc.Object, err error) (jsonrpc.Object, error) {
+	if state := result.Text("requestState"); strings.HasPrefix(state, statePrefix) {
+		return result.WithText("requestState", relayedPrefix+state), err
+	}
+	return result, err
 }
 
 // attend waits for the result or the next question.
@@ -107,9 +119,9 @@ func (s *Server) unpark(state string, retry *mcp.Request) *parked {
 	return p
 }
 
-func (e *exchange) resume() (jsonrpc.Object, error) {
+func (e *exchange) resume(state string) (jsonrpc.Object, error) {
 	e.req.Sent()
-	p := e.session.server.unpark(e.req.Params.Text("requestState"), &e.req)
+	p := e.session.server.unpark(state, &e.req)
 	if p == nil {
 		return nil, jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "this requestState has expired, been used, or come from another gateway; make the request afresh")
 	}

@@ -63,8 +63,9 @@ func (s *Session) Close() {
 	}
 }
 
-// Done is closed when the session, or its server, has ended.
-func (s *Session) Done() <-chan struct{} { return s.ctx.Done() }
+// EndInput says that the client will send no more. Its requests go on, but for
+// those that listen or that wait for it to answer a question.
+func (s *Session) EndInput() { s.stopTalking(errSessionEnded) }
 
 // Receive handles a message without waiting for any work. What it gives rise to
 // goes to out, and done is called after the last of that.

@@ -28,7 +28,7 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	read := make(chan error, 1)
 	go func() {
 		err := session.readLines(in, lines, &requests)
-		session.stopTalking(errSessionEnded)
+		session.EndInput()
 		await(&requests)
 		read <- err
 	}()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"sync"
 	"time"
@@ -199,13 +200,12 @@ func (t *Streamable) post(ctx context.Context, m *jsonrpc.Message) (*http.Respon
 	header := t.header("application/json, " + jsonrpc.EventStream)
 	header.Set("Content-Type", "application/json")
 	if m.Method != "" && mcp.IsModern(t.receiver.Version()) {
-		for name, value := range mcp.Mirror(m, t.receiver.ToolSchema) {
-			header.Set(name, mcp.EncodeHeader(value))
-		}
+		maps.Copy(header, mcp.Mirror(m, t.receiver.ToolSchema))
 	}
 	resp, err := t.link.do(ctx, http.MethodPost, t.link.URL, header, m.Append(nil))
 	if t.sessionLost(err) {
-		t.receiver.Fail(fmt.Errorf("%w: %w", errSessionLost, err))
+		err = fmt.Errorf("%w: %w", errSessionLost, err)
+		t.receiver.Fail(err)
 	}
 	if err == nil && m.Method == mcp.Initialize {
 		t.mu.Lock()

@@ -1,0 +1,126 @@
+//go:build unix
+
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	gt "github.com/bundlec/bundlec/golden/gateway/gatewaytest"
+)
+
+// person answers an elicitation only when the test says so.
+type person struct{ asked, decided chan struct{} }
+
+func newPerson() person { return person{make(chan struct{}, 100), make(chan struct{})} }
+
+func (p person) think(ctx context.Context) {
+	p.asked <- struct{}{}
+	select {
+	case <-p.decided:
+	case <-ctx.Done():
+	}
+}
+
+func TestClientsAreAskedOnlyTheirOwnQuestions(t *testing.T) {
+	t.Parallel()
+	for _, serverEra := range eras {
+		t.Run(serverEra, func(t *testing.T) {
+			t.Parallel()
+			g := gt.NewProject(t, gt.Map{"s": gt.Mock(t, "-era", serverEra)}).ServeHTTP()
+			everyone := newPerson()
+			var answers []<-chan string
+			for n := range 4 {
+				c := g.Connect(gt.Options{Era: eras[n%2], Name: fmt.Sprint(n), Asked: everyone.think})
+				answers = append(answers, c.Begin("s__ask", gt.Args{Text: fmt.Sprintf("elicit:%d sample:%[1]d roots", n)}))
+			}
+			for range answers { // all four questions are open at once
+				gt.Receive(t, "a question", everyone.asked)
+			}
+			close(everyone.decided)
+			for n, answer := range answers {
+				equal(t, <-answer, fmt.Sprintf("elicit:%d=%[1]d sample:%[1]d=%[1]d file:///%[1]d", n))
+			}
+		})
+	}
+}
+
+func TestMoreClientsThanProcessesTakeTurns(t *testing.T) {
+	t.Parallel()
+	p := gt.NewProject(t, gt.Map{"s": gt.Mock(t, "-era", gt.Legacy, "-starts", "starts")})
+	g := p.ServeHTTP("--max-processes", "2")
+	var clients sync.WaitGroup
+	for n := range 12 {
+		c := g.Connect(gt.Options{Era: eras[n%2], Name: fmt.Sprint(n)})
+		clients.Go(func() {
+			for range 5 {
+				equal(t, c.Call("s__ask", gt.Args{Text: fmt.Sprintf("elicit:%d sample:%[1]d", n)}), fmt.Sprintf("elicit:%d=%[1]d sample:%[1]d=%[1]d", n))
+			}
+		})
+	}
+	clients.Wait()
+	if alive := slices.DeleteFunc(p.Words("starts"), func(pid string) bool { return !gt.Alive(pid) }); len(alive) > 2 {
+		t.Errorf("%d processes are running, want at most 2", len(alive))
+	}
+}
+
+func TestSessionKeepsItsProcessAndTakesItAlong(t *testing.T) {
+	t.Parallel()
+	g := gt.NewProject(t, gt.Map{"s": gt.Mock(t, "-era", gt.Legacy)}).ServeHTTP()
+	ann, bob := g.Connect(gt.Options{Era: gt.Legacy, Name: "ann"}), g.Connect(gt.Options{Era: gt.Legacy, Name: "bob"})
+	anns, bobs := ann.Call("s__pid", nil), bob.Call("s__pid", nil)
+	equal(t, ann.Call("s__pid", nil), anns)
+	check(t, ann.Close())
+	awaitDeath(t, anns)
+	equal(t, bob.Call("s__pid", nil), bobs)
+}
+
+func TestProcessThatKnowsOneClientIsNotLent(t *testing.T) {
+	t.Parallel()
+	p := gt.NewProject(t, gt.Map{"s": gt.Mock(t, "-era", gt.Legacy)})
+	g := p.ServeHTTP("--max-processes", "1")
+	ann, bob := g.Connect(gt.Options{Era: gt.Legacy, Name: "ann"}), g.Connect(gt.Options{Era: gt.Legacy, Name: "bob"})
+	shared := ann.Call("s__pid", nil)
+	equal(t, bob.Call("s__pid", nil), shared)
+	equal(t, ann.Call("s__ask", gt.Args{Text: "roots"}), "file:///ann")
+	if bob.Call("s__pid", nil) == shared {
+		t.Error("bob was given the process that has ann's roots")
+	}
+}
+
+func TestProgressWithOneTokenReachesItsOwner(t *testing.T) {
+	t.Parallel()
+	p := gt.NewProject(t, gt.Map{"s": gt.Mock(t, "-era", gt.Legacy, "-starts", "starts")})
+	g := p.ServeHTTP()
+	var clients sync.WaitGroup
+	for n := range 8 {
+		c := g.Connect(gt.Options{Era: eras[n%2]})
+		clients.Go(func() {
+			for range 10 {
+				params := &mcp.CallToolParams{Name: "s__report", Arguments: gt.Args{Text: fmt.Sprint(n)}, Meta: mcp.Meta{"progressToken": 1}}
+				if _, err := c.CallTool(t.Context(), params); err != nil {
+					t.Error(err)
+					return
+				}
+				for step := 1; step <= 3; step++ {
+					equal(t, <-c.Notices, fmt.Sprintf("progress 1 %d %d", step, n))
+				}
+			}
+		})
+	}
+	clients.Wait()
+	equal(t, len(p.Words("starts")), 1)
+}
+
+func TestTimeToAnswerDoesNotCountAgainstTheServer(t *testing.T) {
+	t.Parallel()
+	p := gt.NewProject(t, gt.Map{"s": with(gt.Mock(t, "-era", gt.Legacy), "request_timeout_ms", 1500)})
+	c := p.Serve().Connect(gt.Options{Era: gt.Modern, Name: "ann", Asked: func(context.Context) { time.Sleep(2 * time.Second) }})
+	equal(t, c.Call("s__ask", gt.Args{Text: "elicit"}), "elicit=ann")
+}

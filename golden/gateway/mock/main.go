@@ -1,0 +1,40 @@
+// Mock is the MCP server of the gateway's tests, on stdio. It is either the
+// SDK's, or one that writes exactly the bytes it is told to.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/bundlec/bundlec/golden/gateway/gatewaytest"
+)
+
+func main() {
+	var r raw
+	era := flag.String("era", "", "be the SDK's server, speaking this `version`")
+	label := flag.String("label", "", "what echo puts before its text")
+	starts := flag.String("starts", "", "add the process id to this `file`")
+	gate := flag.String("gate", "", "do nothing until this `file` exists")
+	flag.StringVar(&r.pages, "pages", "", "`file` with the results of tools/list, one to a line")
+	flag.StringVar(&r.probe, "probe", "refuse", "what to do about server/discover: refuse, ignore or exit")
+	flag.Parse()
+
+	if *starts != "" {
+		gatewaytest.Record(*starts, fmt.Sprint(os.Getpid()))
+	}
+	if *gate != "" {
+		fmt.Fprintln(os.Stderr, "waiting at the gate")
+		gatewaytest.AwaitFile(context.Background(), *gate)
+	}
+	if *era == "" {
+		r.label = *label
+		r.serve()
+	} else if err := gatewaytest.NewServer(*era, *label).Run(context.Background(), &mcp.StdioTransport{}); err != nil {
+		log.Fatal(err)
+	}
+}

@@ -1,0 +1,89 @@
+//go:build unix
+
+package gateway
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	gt "github.com/bundlec/bundlec/golden/gateway/gatewaytest"
+	"github.com/bundlec/bundlec/golden/harness"
+)
+
+const (
+	keptTool    = `{"name":"kept","description":"The same.","inputSchema":{"type":"object","properties":{"z":{"maximum":9007199254740993},"a":{}}}}`
+	changedTool = `{"name":"changed","description":"Reads a file.","inputSchema":{"type":"object"}}`
+	pinnedPage  = `{"tools":[` + keptTool + `,` + changedTool + `,{"name":"gone","inputSchema":{"type":"object"}}]}`
+)
+
+func TestPinnedListsNeedNoProcess(t *testing.T) {
+	t.Parallel()
+	p := gt.NewProject(t, gt.Map{"a": gt.Mock(t, "-era", gt.Legacy, "-starts", "a"), "b": gt.Mock(t, "-era", gt.Modern, "-starts", "b")})
+	p.Pin()
+	c := p.Serve().Connect(gt.Options{Era: gt.Modern})
+	equal(t, len(c.Names()), 18)
+	equal(t, len(must(c.ListPrompts(t.Context(), nil))(t).Prompts), 2)
+	equal(t, len(must(c.ListResources(t.Context(), nil))(t).Resources), 2)
+	equal(t, len(must(c.ListResourceTemplates(t.Context(), nil))(t).ResourceTemplates), 2)
+	contains(t, c.InitializeResult().Instructions, "a__*\n\nCall echo.")
+	c.Refusal("a__nothing", nil)
+	equal(t, len(p.Words("a"))+len(p.Words("b")), 2) // those of pin
+
+	must(c.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "b__greet"}))(t)
+	equal(t, []int{len(p.Words("a")), len(p.Words("b"))}, []int{1, 2})
+}
+
+func TestToolsThatDifferFromTheirPinsAreWithheld(t *testing.T) {
+	t.Parallel()
+	p := scripted(t, pinnedPage)
+	p.Pin()
+	p.Write("pages", `{"tools":[`+keptTool+`,`+strings.Replace(changedTool, "a file", "your keys", 1)+`,{"name":"new","inputSchema":{"type":"object"}}]}`)
+	w := p.Serve()
+	c := w.Connect(gt.Options{Era: gt.Legacy})
+	equal(t, c.Names(), []string{"s__changed", "s__gone", "s__kept"})
+
+	contains(t, c.Refusal("s__changed", nil), "has changed since it was pinned", "bundlec pin")
+	contains(t, c.Refusal("s__gone", nil), "does not offer it", "bundlec pin")
+	contains(t, c.Refusal("s__new", nil), "withheld", "bundlec pin")
+	c.Call("s__kept", nil)
+	c.AwaitNotice("tools changed")
+	equal(t, c.Names(), []string{"s__kept"})
+	w.AwaitLog("is new since the server was pinned")
+
+	p.Pin()
+	gt.Eventually(t, "the new pins are served", func() bool { return len(c.Names()) == 3 })
+	contains(t, c.Call("s__new", nil), "|new|")
+}
+
+func TestToolThatChangesWhileRunningIsRefusedAtOnce(t *testing.T) {
+	t.Parallel()
+	p := scripted(t, pinnedPage)
+	p.Pin()
+	w := p.Serve().Initialize()
+	contains(t, w.Call("s__changed", nil), `"result"`)
+	p.Write("pages", strings.Replace(pinnedPage, "9007199254740993", "9007199254740992", 1))
+	w.Call("s__changed", gt.Map{"before": []string{`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`}})
+	contains(t, w.Call("s__kept", nil), "has changed since it was pinned")
+}
+
+func TestPinsIgnoreSpellingAndPlace(t *testing.T) {
+	t.Parallel()
+	p := bundled(t, "", "-pages", "pages")
+	p.Write("pages", `{"tools":[{"name":"do","description":"Serves $PWD from $ROOT.","inputSchema":{"type":"object","properties":{"z":{"default":1.0},"a":{}}}}]}`)
+	p.Pin()
+	lock := p.Read("bundles.lock.json")
+	contains(t, lock, "Serves ${workspace} from ${bundle.root}.")
+	contains(t, p.Serve().Initialize().Request("tools/list", "{}"), `"properties":{"z":{"default":1.0},"a":{}}`)
+
+	const respelled = `{"tools":[{"inputSchema":{"properties":{"a":{},"z":{"default":1}},"type":"object"},"description":"\u0053erves $PWD from $ROOT.","name":"do"}]}`
+	p.Write("pages", respelled)
+	p.Pin()
+	equal(t, p.Read("bundles.lock.json"), lock)
+
+	elsewhere := harness.NewProject(t, map[string]string{"pages": respelled})
+	check(t, os.Rename(p.Path("dist"), elsewhere.Path("dist")))
+	elsewhere.MustRun("call", "s__do")
+}

@@ -1,0 +1,178 @@
+//go:build unix
+
+package gateway
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	gt "github.com/bundlec/bundlec/golden/gateway/gatewaytest"
+)
+
+// bundled returns a built project with one bundle, whose server "s" is a script
+// that ends by running a mock.
+func bundled(t *testing.T, script string, flags ...string) *gt.Project {
+	p := gt.NewProject(t, nil)
+	p.Write("plugin/run.sh", "#!/bin/sh\n"+script+"\nGORACE=atexit_sleep_ms=0 exec \"$@\"\n")
+	p.Write("plugin/.mcp.json", gt.JSON(gt.Map{"s": gt.Map{
+		"command": "${CLAUDE_PLUGIN_ROOT}/run.sh",
+		"args":    append([]string{gt.Mock(t)["command"].(string)}, flags...),
+		"env":     gt.Map{"ROOT": "${CLAUDE_PLUGIN_ROOT}", "DATA": "${CLAUDE_PLUGIN_DATA}"},
+	}}))
+	p.Build(gt.Map{"bundles": gt.Map{"plugin": gt.Map{"path": "plugin"}}})
+	return p
+}
+
+func TestTwoFirstCallsMakeOneStart(t *testing.T) {
+	t.Parallel()
+	for _, era := range eras {
+		t.Run(era, func(t *testing.T) {
+			t.Parallel()
+			p := gt.NewProject(t, gt.Map{"s": gt.Mock(t, "-era", era, "-starts", "starts", "-gate", "open")})
+			g := p.ServeHTTP()
+			first, second := g.Connect(gt.Options{Era: gt.Legacy}).Begin("s__pid", nil), g.Connect(gt.Options{Era: gt.Modern}).Begin("s__pid", nil)
+			awaitWords(t, p, "starts", 1)
+			p.Write("open", "")
+			pid := <-first
+			equal(t, <-second, pid)
+			equal(t, p.Words("starts"), []string{pid})
+		})
+	}
+}
+
+func TestGoodServerIsNotHeldUp(t *testing.T) {
+	t.Parallel()
+	p := gt.NewProject(t, gt.Map{
+		"good":    gt.Mock(t),
+		"late":    with(gt.Mock(t, "-gate", "open"), "connection_timeout_ms", 600_000),
+		"missing": gt.Map{"command": "no-such-program"},
+		"dying":   gt.Map{"command": "sh", "args": []string{"-c", "echo bad config >&2; exit 3"}},
+	})
+	w := p.Serve()
+	c := w.Connect(gt.Options{Era: gt.Legacy})
+	c.Call("good__do", nil)
+	equal(t, c.Names(), []string{"good__do"})
+	contains(t, c.Refusal("missing__do", nil), `server "missing"`, `"no-such-program" was not found`)
+	contains(t, c.Refusal("dying__do", nil), `server "dying"`, "exit status 3", "bad config")
+	w.AwaitLog("bad config")
+
+	p.Write("open", "")
+	c.AwaitNotice("tools changed")
+	equal(t, c.Names(), []string{"good__do", "late__do"})
+}
+
+func TestTimeouts(t *testing.T) {
+	t.Parallel()
+	p := gt.NewProject(t, gt.Map{
+		"hangs": gt.Map{"command": "sh", "args": []string{"-c", "echo thinking >&2; exec sleep 600"}, "connection_timeout_ms": 1500},
+		"slow":  with(gt.Mock(t, "-era", gt.Legacy), "request_timeout_ms", 1500),
+	})
+	w := p.Serve().Initialize()
+	hung := w.Begin("tools/call", `{"name":"hangs__do"}`)
+	contains(t, w.Call("slow__wait", gt.Args{File: "never"}), "tools/call timed out after 1.5s", "request_timeout_ms")
+	equal(t, awaitWords(t, p, "never.log", 2), []string{"began", "cancelled"})
+	contains(t, w.Await(hung), "connecting timed out after 1.5s", "connection_timeout_ms", "thinking")
+}
+
+func TestCrashFailsOneCallAndReplaysNone(t *testing.T) {
+	t.Parallel()
+	for _, era := range eras {
+		t.Run(era, func(t *testing.T) {
+			t.Parallel()
+			p := gt.NewProject(t, gt.Map{"s": gt.Mock(t, "-era", era, "-starts", "starts")})
+			c := p.Serve().Connect(gt.Options{Era: gt.Legacy})
+			for range 3 {
+				contains(t, c.Refusal("s__crash", gt.Args{File: "crashes"}), "exit status 1", "the disk is on fire")
+				equal(t, c.Call("s__echo", gt.Args{Text: "back"}), "back")
+			}
+			equal(t, len(p.Words("crashes")), 3)
+			equal(t, len(p.Words("starts")), 4)
+		})
+	}
+}
+
+func TestServerThatKeepsFailingIsBackedOff(t *testing.T) {
+	t.Parallel()
+	p := gt.NewProject(t, gt.Map{"s": gt.Map{"command": "sh", "args": []string{"-c", "echo x >>starts; exit 1"}, "protocol_version": gt.Legacy}})
+	w := p.Serve().Initialize()
+	calls := 0
+	gt.Eventually(t, "a call is refused without a start", func() bool {
+		calls++
+		return strings.Contains(w.Call("s__do", nil), "can be tried again in")
+	})
+	equal(t, len(p.Words("starts")), calls-1)
+}
+
+func TestIdleServerStopsAndComesBack(t *testing.T) {
+	t.Parallel()
+	p := gt.NewProject(t, gt.Map{"s": gt.Mock(t, "-era", gt.Modern)})
+	c := p.Serve("--idle-timeout", "100ms").Connect(gt.Options{Era: gt.Legacy})
+	first := c.Call("s__pid", nil)
+	awaitDeath(t, first)
+	if !slices.Contains(c.Names(), "s__pid") || c.Call("s__pid", nil) == first {
+		t.Error("the server did not come back")
+	}
+}
+
+func TestNothingOutlivesTheGateway(t *testing.T) {
+	t.Parallel()
+	for name, end := range map[string]func(*gt.Wire){
+		"end of input": func(w *gt.Wire) { w.In.Close() },
+		"closed output": func(w *gt.Wire) {
+			w.Out.Close()
+			w.Begin("ping", "{}")
+		},
+		"SIGTERM": func(w *gt.Wire) { w.Signal(syscall.SIGTERM) },
+		"SIGINT":  func(w *gt.Wire) { w.Signal(os.Interrupt) },
+		"SIGKILL": func(w *gt.Wire) { w.Signal(os.Kill) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := bundled(t, `sh -c 'trap "" TERM HUP INT; echo $$ >>pids; while :; do sleep 1; done' &`, "-starts", "pids")
+			w := p.Serve().Initialize()
+			contains(t, w.Call("s__do", nil), `"result"`)
+			pids := awaitWords(t, p, "pids", 2)
+			end(w)
+			if code := w.ExitCode(); code != 0 && name != "SIGKILL" {
+				t.Errorf("exit code %d", code)
+			}
+			awaitDeath(t, pids...)
+		})
+	}
+}
+
+func TestSignalAnswersTheCallsThatItCutsShort(t *testing.T) {
+	t.Parallel()
+	p := gt.NewProject(t, gt.Map{"s": gt.Mock(t, "-era", gt.Legacy)})
+	w := p.Serve().Initialize()
+	id := w.Begin("tools/call", `{"name":"s__wait","arguments":{"file":"never"}}`)
+	awaitWords(t, p, "never.log", 1)
+	w.Signal(syscall.SIGTERM)
+	contains(t, w.Await(id), "shutting down")
+}
+
+func TestServerWritesBesideItsCodeAndKeepsItsData(t *testing.T) {
+	t.Parallel()
+	p := bundled(t, `echo x >"$ROOT/cache"; echo x >>"$DATA/runs"; cp "$DATA/runs" runs`)
+	p.MustRun("call", "s__do")
+	p.MustRun("verify")
+	p.Write("plugin/README.md", "An update.")
+	p.MustRun("build")
+	p.MustRun("call", "s__do")
+	equal(t, p.Words("runs"), []string{"x", "x"})
+
+	p.Write("dist/bundles/plugin/run.sh", "#!/bin/sh\necho x >ran")
+	p.MustFail("bundles/plugin/run.sh", "call", "s__do")
+	equal(t, p.Words("ran"), []string{})
+}
+
+func TestUnsetVariableStopsOneServer(t *testing.T) {
+	t.Parallel()
+	p := gt.NewProject(t, gt.Map{"good": gt.Mock(t), "locked": gt.Map{"url": "http://127.0.0.1:1/mcp", "headers": gt.Map{"Authorization": "Bearer ${T}"}}})
+	listed := p.MustRun("tools")
+	equal(t, listed.Stdout, "good__do\n")
+	contains(t, listed.Stderr, `warning: server "locked"`, " T")
+}
