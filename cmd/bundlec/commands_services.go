@@ -15,16 +15,13 @@ func (a *app) servicesCommands() []*cobra.Command {
 	return []*cobra.Command{a.hookCommand(), a.loginCommand(), a.logoutCommand()}
 }
 
-// artifactDir is the artifact that a command works with.
-type artifactDir struct{ path string }
-
-func (d *artifactDir) addFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&d.path, "artifact", compiler.DefaultOutput, "use the artifact in `DIR`")
+func artifactFlag(cmd *cobra.Command, dir *string) {
+	cmd.Flags().StringVar(dir, "artifact", compiler.DefaultOutput, "use the artifact in `DIR`")
 	_ = cmd.MarkFlagDirname("artifact") // the flag was just added
 }
 
-// withLauncher opens the artifact for this machine, user and working directory.
-func (d *artifactDir) withLauncher(use func(*supervise.Launcher) error) error {
+// withLauncher opens an artifact for this machine, user and working directory.
+func withLauncher(dir string, use func(*supervise.Launcher) error) error {
 	state, err := cli.StateDir()
 	if err != nil {
 		return err
@@ -33,7 +30,7 @@ func (d *artifactDir) withLauncher(use func(*supervise.Launcher) error) error {
 	if err != nil {
 		return err
 	}
-	opened, err := artifact.Open(d.path)
+	opened, err := artifact.Open(dir)
 	if err != nil {
 		return err
 	}

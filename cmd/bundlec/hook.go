@@ -30,7 +30,7 @@ func (a *app) hookCommand() *cobra.Command {
 }
 
 func (a *app) hookFireCommand() *cobra.Command {
-	var dir artifactDir
+	var dir string
 	event := hooks.Event{Verbatim: true}
 	cmd := &cobra.Command{
 		Use:   "fire EVENT [JSON]",
@@ -49,7 +49,7 @@ A hook that fails does not stop the others, but makes the command exit 1.`,
 					return err
 				}
 			}
-			return dir.withLauncher(func(l *supervise.Launcher) error {
+			return withLauncher(dir, func(l *supervise.Launcher) error {
 				outcomes := hooks.Fire(cmd.Context(), l, event)
 				if len(outcomes) == 0 {
 					fmt.Fprintf(a.stderr, "No hook listens to %s", text.Line(event.Name))
@@ -62,7 +62,7 @@ A hook that fails does not stop the others, but makes the command exit 1.`,
 			})
 		},
 	}
-	dir.addFlag(cmd)
+	artifactFlag(cmd, &dir)
 	cmd.Flags().StringVar(&event.SessionKey, "session", "", "give the event the session key `KEY` (default: the event's name)")
 	cmd.Flags().DurationVar(&event.Timeout, "timeout", hooks.DefaultTimeout, "stop a hook that runs for longer")
 	return cmd

@@ -12,14 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bundlec/bundlec/ir/text"
-	"github.com/bundlec/bundlec/runtime/artifact"
 	"github.com/bundlec/bundlec/runtime/oauth"
-	"github.com/bundlec/bundlec/runtime/supervise"
 )
 
 func (a *app) loginCommand() *cobra.Command {
 	var (
-		dir       artifactDir
+		where     accountFlags
 		scopes    []string
 		noBrowser bool
 		timeout   time.Duration
@@ -27,19 +25,18 @@ func (a *app) loginCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "login SERVER",
 		Short: "Log in to a remote MCP server",
-		Long: `Log in to a remote server of the artifact with OAuth, in a browser. SERVER is its tool
-prefix, its key, or BUNDLE:KEY. The tokens stay in the state folder, and running gateways
-use them from their next request.
+		Long: `Log in to a remote server with OAuth, in a browser. SERVER is its tool prefix, its key, or
+BUNDLE:KEY, in the artifact or, if it has not been built yet, in the config. The tokens stay
+in the state folder, and running gateways use them from their next request.
 
 For a server with client credentials, this only checks that they work.`,
 		Example: `  bundlec login linear
   bundlec login github --scope repo --no-browser`,
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeFromArtifact(remoteServers),
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, cancel := context.WithTimeoutCause(cmd.Context(), timeout, fmt.Errorf("it was not completed within %s", timeout))
 			defer cancel()
-			return dir.withAccount(ctx, args[0], func(account *oauth.Account) error {
+			return a.withAccount(cmd, where, args[0], func(account *oauth.Account) error {
 				err := account.Login(ctx, scopes, func(url string) {
 					fmt.Fprintf(a.stderr, "To log in to %s, open this page:\n\n  %s\n\n", text.Line(args[0]), text.Line(url))
 					if !noBrowser {
@@ -54,24 +51,11 @@ For a server with client credentials, this only checks that they work.`,
 			})
 		},
 	}
-	dir.addFlag(cmd)
+	where.add(a, cmd)
 	cmd.Flags().StringArrayVar(&scopes, "scope", nil, "ask for `SCOPE` too; may be repeated")
 	cmd.Flags().BoolVar(&noBrowser, "no-browser", false, "only print the page's address")
 	cmd.Flags().DurationVar(&timeout, "timeout", 5*time.Minute, "give up after this long")
 	return cmd
-}
-
-func remoteServers(built *artifact.Artifact) []string { return oauth.Names(built.Manifest) }
-
-func (d *artifactDir) withAccount(ctx context.Context, name string, use func(*oauth.Account) error) error {
-	return d.withLauncher(func(l *supervise.Launcher) error {
-		account, err := oauth.Open(ctx, l, name)
-		if err != nil {
-			return err
-		}
-		defer account.Close()
-		return use(account)
-	})
 }
 
 // openBrowser runs $BROWSER or, for a person at a terminal, the system's own.

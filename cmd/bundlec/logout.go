@@ -11,17 +11,16 @@ import (
 )
 
 func (a *app) logoutCommand() *cobra.Command {
-	var dir artifactDir
+	var where accountFlags
 	cmd := &cobra.Command{
 		Use:   "logout SERVER",
 		Short: "Forget the login to a remote MCP server",
 		Long: `Delete a server's tokens from the state folder, and have them revoked if its authorization
 server offers that. Running gateways stop using them at once.`,
-		Example:           "  bundlec logout linear",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeFromArtifact(remoteServers),
+		Example: "  bundlec logout linear",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return dir.withAccount(cmd.Context(), args[0], func(account *oauth.Account) error {
+			return a.withAccount(cmd, where, args[0], func(account *oauth.Account) error {
 				wasLoggedIn, err := account.Logout(cmd.Context())
 				if errors.Is(err, oauth.ErrNotRevoked) {
 					fmt.Fprintf(a.stderr, "warning: %v\n", err)
@@ -37,6 +36,6 @@ server offers that. Running gateways stop using them at once.`,
 			})
 		},
 	}
-	dir.addFlag(cmd)
+	where.add(a, cmd)
 	return cmd
 }

@@ -31,14 +31,13 @@ func protectedProject(t *testing.T, transport, oauth string) (*oauthtest.Server,
 	p := harness.NewProject(t, map[string]string{
 		"bundles.hcl": fmt.Sprintf("mcp_server \"tickets\" {\n url = %q\n transport = %q\n%s\n}\n", authority.URL, transport, oauth),
 	})
-	p.MustRun("build")
 	return authority, p
 }
 
 // login plays the user who opens the printed page, and returns all that was printed.
-func login(t *testing.T, p *harness.Project) string {
+func login(t *testing.T, p *harness.Project, flags ...string) string {
 	t.Helper()
-	cmd := p.Command(harness.Bundlec(t), "login", "tickets")
+	cmd := p.Command(harness.Bundlec(t), append([]string{"login", "tickets"}, flags...)...)
 	pipe, err := cmd.StdoutPipe()
 	if cmd.Stderr = cmd.Stdout; err != nil || cmd.Start() != nil {
 		t.Fatal("cannot start the login")
@@ -64,6 +63,7 @@ func TestLoginRefreshByTwoGatewaysAndLogout(t *testing.T) {
 		t.Run(transport, func(t *testing.T) {
 			t.Parallel()
 			authority, p := protectedProject(t, transport, "")
+			p.MustRun("build")
 			const advice = "run `bundlec login tickets`"
 			p.MustFail(advice, "call", "tickets__count")
 			gateways := []*client.Client{client.Start(t, p), client.Start(t, p)}
@@ -105,10 +105,27 @@ func TestLoginRefreshByTwoGatewaysAndLogout(t *testing.T) {
 	}
 }
 
+func TestLoginComesBeforePinningAndBuilding(t *testing.T) {
+	t.Parallel()
+	first, p := protectedProject(t, "streamable-http", "")
+	p.Write("bundles.hcl", p.Read("bundles.hcl")+"policy { require_pinned = true }\n")
+	p.MustFail("bundlec login tickets", "pin")
+	login(t, p)
+	p.MustRun("pin")
+	p.MustRun("build")
+
+	moved, _ := protectedProject(t, "streamable-http", "")
+	p.Write("bundles.hcl", strings.Replace(p.Read("bundles.hcl"), first.URL, moved.URL, 1))
+	p.MustFail("bundlec login tickets", "pin")
+	login(t, p, "--from-config")
+	p.MustRun("pin")
+}
+
 func TestClientCredentialsNeedNoLogin(t *testing.T) {
 	t.Parallel()
 	_, p := protectedProject(t, "streamable-http",
 		fmt.Sprintf("oauth {\n client_id = %q\n client_secret = env.SECRET\n client_credentials = true\n}", oauthtest.ClientID))
+	p.MustRun("build")
 	p.MustFail("SECRET is not set", "call", "tickets__count")
 	p.Env = append(p.Env, "SECRET="+oauthtest.ClientSecret)
 	if got := p.MustRun("call", "tickets__count").Stdout; got != "3 tickets\n" {

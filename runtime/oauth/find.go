@@ -3,6 +3,7 @@ package oauth
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -11,6 +12,9 @@ import (
 	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/runtime/supervise"
 )
+
+// ErrNoServer is the error of Open for a name that the artifact lacks.
+var ErrNoServer = errors.New("there is no server")
 
 // nameOf returns the shortest name that is sure to mean a server.
 func nameOf(s *manifest.MCPServer) string { return cmp.Or(s.Prefix, qualified(s)) }
@@ -70,8 +74,8 @@ func find(m *manifest.Manifest, name string) (*manifest.MCPServer, error) {
 	case found != nil:
 		return found, nil
 	case len(remote) == 0:
-		return nil, fmt.Errorf("there is no server %q, and the artifact has no remote servers", name)
+		return nil, fmt.Errorf("%w %q, nor any with a URL", ErrNoServer, name)
 	default:
-		return nil, fmt.Errorf("there is no server %q; %s", name, diag.Suggest(name, remote))
+		return nil, fmt.Errorf("%w %q; %s", ErrNoServer, name, diag.Suggest(name, remote))
 	}
 }

@@ -78,9 +78,14 @@ func Decode(arguments json.RawMessage, v any) error {
 
 // Summary returns s on one line, cut to at most length characters.
 func Summary(s string, length int) string {
-	line := []rune(strings.Join(strings.Fields(s), " "))
-	if len(line) > length {
-		line = append(line[:length-1], '…')
+	var line []rune
+	for word := range strings.FieldsSeq(s) {
+		if len(line) > 0 {
+			line = append(line, ' ')
+		}
+		if line = append(line, []rune(word)...); len(line) > length {
+			return string(line[:length-1]) + "…"
+		}
 	}
 	return string(line)
 }

@@ -32,10 +32,17 @@ func describe(entries []entry) string {
 	if len(entries) == 0 {
 		return usage
 	}
-	for _, length := range []int{fullSummary, shortSummary, 0} {
-		if lines, all := fit(len(entries), func(i int) string { return entries[i].line(length) }); all {
-			return usage + "\n\nSkills:\n" + lines
+	// From the least detail up, so that a large artifact is done after one try.
+	var catalogue string
+	for _, length := range []int{0, shortSummary, fullSummary} {
+		lines, all := fit(len(entries), func(i int) string { return entries[i].line(length) })
+		if !all {
+			break
 		}
+		catalogue = lines
+	}
+	if catalogue != "" {
+		return usage + "\n\nSkills:\n" + catalogue
 	}
 	var bundles []string
 	for _, e := range entries {
