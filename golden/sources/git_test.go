@@ -153,7 +153,7 @@ func TestCredentialsInAGitURL(t *testing.T) {
 	}
 	results := []harness.Result{
 		build("", "/private/repo"), build(secret+"@", "/private/repo"), build("me:wrong-"+secret+"@", "/private/repo"),
-		build("me:"+secret+"@", "/private/missing"), build("", "/private/repo?token="+secret),
+		build("me:"+secret+"@", "/private/missing"), build("", "/private/repo?token="+secret), build("me:a/"+secret+"@", "/private/repo"),
 	}
 	for i, result := range results {
 		f.equal(fmt.Sprint("the exit code of ", i), result.ExitCode, 1)

@@ -103,13 +103,12 @@ func (b *builder) admit(size int64) error {
 
 // cleanName returns an entry's path without "./" and doubled slashes.
 func cleanName(name string) (string, error) {
-	const maxName = 4096
 	hasDrive := len(name) > 2 && name[1:3] == ":/"
 	switch {
 	case path.IsAbs(name) || hasDrive || strings.Contains("/"+name+"/", "/../"):
 		return "", errors.New("its path leaves the archive")
-	case len(name) > maxName:
-		return "", fmt.Errorf("its path is longer than the limit of %d bytes", maxName)
+	case len(name) > volume.MaxPath:
+		return "", fmt.Errorf("its path is longer than the limit of %d bytes", volume.MaxPath)
 	}
 	return path.Clean(name), nil
 }

@@ -3,6 +3,7 @@ package volume
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 
@@ -15,6 +16,12 @@ import (
 // eagerBytes is how much of a bundle is read while it is still being listed.
 // The rest waits until the whole is known to be within the limits.
 const eagerBytes = 32 << 20
+
+// maxSeen bounds the work on entries that are left out, which links can multiply too.
+const maxSeen = 3 * tree.MaxFiles
+
+// MaxPath is the longest path or link target, in bytes.
+const MaxPath = 4096
 
 // ErrChanged is what a Dir returns when an entry is no longer as it was listed.
 var ErrChanged = errors.New("it changed while it was being read")
@@ -129,7 +136,10 @@ func join(dir, name string) string {
 }
 
 func (w *walker) entry(dir Dir, name string, p place, inherited string) {
-	w.seen = append(w.seen, name)
+	if w.seen = append(w.seen, name); len(w.seen) > maxSeen {
+		w.refuse(name, "the bundle's folders hold more than the limit of %d entries, counting those left out", maxSeen)
+		return
+	}
 	reason, search := w.filter.judge(name, p.Entry, inherited)
 	if own, inside := w.ownName(p); inside && own != name && w.filter.excludes(own) {
 		reason, search = excluded, false // a link to its folder does not bring it back
@@ -138,14 +148,14 @@ func (w *walker) entry(dir Dir, name string, p place, inherited string) {
 		w.omit(name, reason)
 		return
 	}
-	if err := tree.CheckPath(name); err != nil {
-		w.diags.Add(diag.Errorf(w.pos(path.Dir(name)), "bad-path", "%q cannot be in a bundle: %v", name, err).
-			WithFix("rename it, or leave it out with exclude_files"))
-		return
-	}
 	// Folders count too: a few links can multiply them without adding a file.
 	if w.entries++; w.entries > tree.MaxFiles {
 		w.refuse(name, "the bundle has more than the limit of %d files and folders", tree.MaxFiles)
+		return
+	}
+	if err := checkPath(name); err != nil {
+		w.diags.Add(diag.Errorf(w.pos(path.Dir(name)), "bad-path", "%.300q cannot be in a bundle: %v", name, err).
+			WithFix("rename it, or leave it out with exclude_files"))
 		return
 	}
 	switch p.Kind {
@@ -162,6 +172,15 @@ func (w *walker) entry(dir Dir, name string, p place, inherited string) {
 	default:
 		w.leaf(dir, name, p)
 	}
+}
+
+// checkPath adds to tree.CheckPath the lengths that file systems accept.
+func checkPath(name string) error {
+	const maxBase = 255
+	if len(name) > MaxPath || len(path.Base(name)) > maxBase {
+		return fmt.Errorf("it is longer than the limit of %d bytes for a name or %d for a path", maxBase, MaxPath)
+	}
+	return tree.CheckPath(name)
 }
 
 func (w *walker) omit(name, reason string) {

@@ -133,6 +133,10 @@ func TestCollect(t *testing.T) {
 		"names that clash":            {source: []string{"A.md", "a.md"}, want: []string{"path-clash: a.md"}},
 		"Unicode forms that clash":    {source: []string{"\u00e9/a", "e\u0301/b"}, want: []string{"path-clash: \u00e9/a"}},
 		"names that no system shares": {source: []string{"a\nb", `c\d`, "\xff", "../x"}, want: []string{"bad-path: .", "bad-path: .", "bad-path: .", "bad-path: ."}},
+		"a name or target too long": {
+			source: []string{strings.Repeat("x", 256), "f", "l -> " + strings.Repeat("./", MaxPath) + "f"},
+			want:   []string{"f", "bad-symlink: l", "bad-path: ."},
+		},
 		"an LFS pointer": {
 			source: []string{"model.bin = version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"},
 			want:   []string{"git-lfs-pointer: model.bin"},
@@ -192,6 +196,9 @@ func TestLargeFilesAreReadAfterTheListing(t *testing.T) {
 
 func TestLinksCannotMultiplyWithoutEnd(t *testing.T) {
 	lines := []string{"d30/f"}
+	for i := range 1000 {
+		lines = append(lines, fmt.Sprintf("d30/%d.pyc", i))
+	}
 	for i := range 30 {
 		lines = append(lines, fmt.Sprintf("d%d/a -> ../d%d", i, i+1), fmt.Sprintf("d%d/b -> ../d%d", i, i+1))
 	}

@@ -18,7 +18,10 @@ func (w *walker) link(dir Dir, name string, p place) {
 	}
 	switch {
 	case err != nil:
-		target, _ := dir.Read(p.Entry) // only to improve the message
+		var target []byte
+		if p.Size <= MaxPath {
+			target, _ = dir.Read(p.Entry) // only to improve the message
+		}
 		fix := "point it at a file of the same source, or leave it out with exclude_files"
 		if errors.Is(err, errEscapes) {
 			fix = "use a relative link, and declare a source that holds both ends, with subdir for the plugin; or leave it out with exclude_files"
