@@ -62,7 +62,8 @@ func TestLimitsHoldUnderCapsOnMemoryAndTime(t *testing.T) {
 		`path = "deep"`:        "nested deeper than the limit",
 	} {
 		f.config(`bundle "b" { %s }`, declaration)
-		result := harness.Capture(t, f.Command("sh", "-c", "ulimit -d 524288 && ulimit -t 30 && exec bundlec build"))
+		// Half of what the bombs hold, which leaves room for the race detector.
+		result := harness.Capture(t, f.Command("sh", "-c", "ulimit -d 1572864 && ulimit -t 30 && exec bundlec build"))
 		if result.ExitCode != 1 || !strings.Contains(result.Stderr, want) {
 			t.Errorf("%s: exit %d, want 1 and %q:\n%.2000s", declaration, result.ExitCode, want, result.Stderr)
 		}

@@ -65,7 +65,8 @@ func (s settings) read(file string) {
 		return reference.ReplaceAllStringFunc(v, func(name string) string { return os.Getenv(strings.Trim(name, "${?}")) })
 	}
 	// Within a file, the last line wins.
-	for _, line := range slices.Backward(strings.Split(string(text.Decode(data)), "\n")) {
+	lines := strings.FieldsFunc(string(text.Decode(data)), func(r rune) bool { return r == '\n' || r == '\r' })
+	for _, line := range slices.Backward(lines) {
 		key, value, ok := strings.Cut(line, "=")
 		key = expand(unquote(key))
 		if _, set := s[key]; ok && !set {
