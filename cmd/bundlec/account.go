@@ -59,7 +59,7 @@ func (a *app) withAccount(cmd *cobra.Command, f accountFlags, name string, use f
 		return a.reportResult(draft.Result, nil)
 	}
 	return withLauncher(draft.Dir, func(l *supervise.Launcher) error {
-		l.Artifact.Project = project.Folders.Dir
+		l.Artifact.Project = project.Dir
 		return open(l)
 	})
 }
