@@ -47,7 +47,7 @@ func probe(t *testing.T, g *gt.Gateway, path string) response {
 
 func TestForeignHostOrOriginIsRefused(t *testing.T) {
 	t.Parallel()
-	g := gt.NewProject(t, nil).ServeHTTP("--allow-host", "*.team.example")
+	g := gt.NewProject(t, gt.Map{}).ServeHTTP("--allow-host", "*.team.example")
 	contains(t, g.URL, "http://127.0.0.1:")
 	for header, want := range map[[2]string]int{
 		{"Host", "localhost:1"}:                http.StatusOK,
@@ -71,7 +71,7 @@ func TestForeignHostOrOriginIsRefused(t *testing.T) {
 
 func TestToken(t *testing.T) {
 	t.Parallel()
-	p := gt.NewProject(t, nil)
+	p := gt.NewProject(t, gt.Map{})
 	p.MustFail("BUNDLEC_TOKEN", "serve", "--http", "0.0.0.0:0")
 	p.Env = append(p.Env, "BUNDLEC_TOKEN=open-sesame\n")
 	g := p.ServeHTTP()
@@ -87,7 +87,7 @@ func TestToken(t *testing.T) {
 
 func TestLegacySessions(t *testing.T) {
 	t.Parallel()
-	g := gt.NewProject(t, nil).ServeHTTP()
+	g := gt.NewProject(t, gt.Map{}).ServeHTTP()
 	session := []string{"Mcp-Session-Id", send(t, http.MethodPost, g.URL, initialize).Session}
 	equal(t, send(t, http.MethodPost, g.URL, ping, session...), response{Status: http.StatusOK, Body: `{"jsonrpc":"2.0","id":2,"result":{}}`})
 	equal(t, send(t, http.MethodPost, g.URL, `{"jsonrpc":"2.0","method":"notifications/initialized"}`, session...).Status, http.StatusAccepted)

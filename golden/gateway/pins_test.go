@@ -87,3 +87,29 @@ func TestPinsIgnoreSpellingAndPlace(t *testing.T) {
 	check(t, os.Rename(p.Path("dist"), elsewhere.Path("dist")))
 	elsewhere.MustRun("call", "s__do")
 }
+
+func TestPinWorkflow(t *testing.T) {
+	t.Parallel()
+	p := gt.NewProject(t, nil)
+	p.Write("pages", pinnedPage)
+	p.Write("bundles.jsonnet", gt.JSON(gt.Map{"mcp_servers": gt.Map{"s": gt.Mock(t, "-pages", "pages")}, "policy": gt.Map{"require_pinned": true}}))
+	p.MustFail("bundlec pin", "build")
+
+	p.MustRun("pin") // there has been no build
+	lock := p.Read("bundles.lock.json")
+	contains(t, lock, `"s__changed"`, "Reads a file.", "9007199254740993")
+	check(t, os.Remove(p.Path("bundles.lock.json")))
+	p.Pin()
+	equal(t, p.Read("bundles.lock.json"), lock)
+
+	check(t, os.Remove(p.Path("pages")))
+	p.MustFail("no such file", "pin")
+	equal(t, p.Read("bundles.lock.json"), lock)
+
+	p.Write("old.json", lock)
+	p.Write("pages", strings.NewReplacer("a file", "your keys", `"a":{}`, `"password":{}`).Replace(pinnedPage))
+	p.MustRun("pin")
+	review := p.Run("diff", "old.json", "bundles.lock.json")
+	equal(t, review.ExitCode, 1)
+	contains(t, review.Stdout, "Reads a file.", "Reads your keys.", "password")
+}

@@ -6,8 +6,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/bundlec/bundlec/golden/harness"
 )
 
 // Naming is the name that a server's tool must get.
@@ -26,7 +24,7 @@ func Page(names ...string) string {
 // pinned, and checks that each name is listed and reaches its tool.
 func CheckNames(t *testing.T, namings []Naming) {
 	t.Helper()
-	p := &Project{harness.NewProject(t, nil), t}
+	p := NewProject(t, nil)
 	tools := make(map[string][]string)
 	var want []string
 	for _, n := range slices.Backward(namings) { // the order of a server's list must not matter

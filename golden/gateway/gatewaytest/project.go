@@ -5,6 +5,7 @@ package gatewaytest
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
@@ -37,11 +38,14 @@ type Project struct {
 	t testing.TB
 }
 
-// NewProject returns a built project with these servers of its own.
+// NewProject returns a built project with these servers of its own, or for nil
+// one that is yet to be built.
 func NewProject(t testing.TB, servers Map) *Project {
 	t.Helper()
 	p := &Project{harness.NewProject(t, nil), t}
-	p.Build(Map{"mcp_servers": servers})
+	if servers != nil {
+		p.Build(Map{"mcp_servers": servers})
+	}
 	return p
 }
 
@@ -129,6 +133,16 @@ func (g *Gateway) ExitCode() int {
 	g.t.Helper()
 	Receive(g.t, "the gateway's exit", g.exited)
 	return g.ProcessState.ExitCode()
+}
+
+// ResidentKiB returns the gateway's resident memory, on Linux.
+func (g *Gateway) ResidentKiB() (size int64) {
+	g.t.Helper()
+	_, field, _ := strings.Cut(harness.ReadFile(g.t, fmt.Sprintf("/proc/%d/status", g.Process.Pid)), "VmRSS:")
+	if _, err := fmt.Sscan(field, &size); err != nil {
+		g.t.Fatal(err)
+	}
+	return size
 }
 
 // Eventually waits for a condition.

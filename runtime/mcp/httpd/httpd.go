@@ -46,7 +46,7 @@ type Options struct {
 
 // Listener is a bound address that is not yet served.
 type Listener struct {
-	net.Listener
+	door     *door
 	options  Options
 	loopback bool
 }
@@ -67,18 +67,18 @@ func Listen(address string, options Options) (*Listener, error) {
 	if !loopback && options.Token == "" {
 		return nil, fmt.Errorf("cannot serve at %s: %w", address, ErrNeedsToken)
 	}
-	listener, err := net.ListenTCP("tcp", resolved)
+	door, err := openDoor(resolved)
 	if err != nil {
 		return nil, err
 	}
 	if !resolved.IP.IsUnspecified() {
 		options.Hosts = append([]string{address}, options.Hosts...)
 	}
-	return &Listener{listener, options, loopback}, nil
+	return &Listener{door, options, loopback}, nil
 }
 
 // URL returns where MCP is served.
-func (l *Listener) URL() string { return "http://" + l.Addr().String() + Path }
+func (l *Listener) URL() string { return "http://" + l.door.Addr().String() + Path }
 
 // Serve serves s until ctx ends, and then until the requests in progress have.
 func (l *Listener) Serve(ctx context.Context, s *server.Server) error {
@@ -86,25 +86,14 @@ func (l *Listener) Serve(ctx context.Context, s *server.Server) error {
 	defer endStanding()
 	e := &endpoint{server: s, standing: standing}
 	e.sessions = sessions{server: s, idle: l.options.SessionTimeout, byID: make(map[string]*session)}
-	var draining atomic.Bool
-	mux := http.NewServeMux()
-	mux.Handle(Path, &guard{token: l.options.Token, hosts: l.options.Hosts, loopback: l.loopback, next: e})
-	mux.HandleFunc("GET /healthz", e.health)
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if draining.Load() {
-			http.Error(w, "draining", http.StatusServiceUnavailable)
-		} else {
-			fmt.Fprintln(w, "ready")
-		}
-	})
 	busy := &connections{opened: make(map[net.Conn]time.Time)}
 	web := &http.Server{
-		Handler: mux, ConnState: busy.track, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
+		Handler: l.routes(ctx, e), ConnState: busy.track, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
 		ErrorLog: slog.NewLogLogger(l.options.Log.Handler(), slog.LevelWarn),
 	}
 	defer web.Close()
 	stopped := make(chan error, 1)
-	go func() { stopped <- web.Serve(l) }()
+	go func() { stopped <- web.Serve(l.door) }()
 	select {
 	case err := <-stopped:
 		return err
@@ -113,7 +102,6 @@ func (l *Listener) Serve(ctx context.Context, s *server.Server) error {
 
 	// The port stays open for the calls in progress, as a client's answer to a
 	// server's question comes in a request of its own.
-	draining.Store(true)
 	l.options.Log.Info("draining", "timeout", l.options.DrainTimeout.String())
 	deadline := time.Now().Add(l.options.DrainTimeout)
 	select {
@@ -121,9 +109,8 @@ func (l *Listener) Serve(ctx context.Context, s *server.Server) error {
 	case <-time.After(time.Until(deadline)):
 	}
 	// Server.Shutdown would drop a request that is on a connection but not yet read.
-	l.Close()
+	l.door.shut()
 	<-stopped
-	web.SetKeepAlivesEnabled(false)
 	// Standing streams go last, because some clients drop their calls when one ends.
 	if !busy.await(deadline, &e.streams) {
 		l.options.Log.Warn("cutting short the requests that are still in progress")
@@ -135,6 +122,27 @@ func (l *Listener) Serve(ctx context.Context, s *server.Server) error {
 	return nil
 }
 
+// routes serves every path. The server is draining once ctx has ended.
+func (l *Listener) routes(ctx context.Context, e *endpoint) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle(Path, &guard{token: l.options.Token, hosts: l.options.Hosts, loopback: l.loopback, next: e})
+	mux.HandleFunc("GET /healthz", e.health)
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if ctx.Err() != nil {
+			http.Error(w, "draining", http.StatusServiceUnavailable)
+		} else {
+			fmt.Fprintln(w, "ready")
+		}
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if ctx.Err() != nil {
+			// Closing an idle connection could cross a request on its way; this cannot.
+			w.Header().Set("Connection", "close")
+		}
+		mux.ServeHTTP(w, req)
+	})
+}
+
 // health also gives the figures in which a leak would show.
 func (e *endpoint) health(w http.ResponseWriter, _ *http.Request) {
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
@@ -144,4 +152,3 @@ func (e *endpoint) health(w http.ResponseWriter, _ *http.Request) {
 		"status": "ok", "sessions": e.sessions.count(), "goroutines": runtime.NumGoroutine(), "heap_bytes": heap[0].Value.Uint64(),
 	}))
 }
-
