@@ -38,8 +38,8 @@ fuzz: ## Every fuzz target, for FUZZTIME each
 		done; \
 	done
 
-golden: ## Rewrite the expected results in golden/; read the diff
-	$(TEST) ./golden -update
+golden: ## Rewrite the expected results; read the diff
+	$(TEST) ./golden ./frontends ./compiler/config -update
 
 lint: $(LINT)
 	go vet -tags e2e,corpus,bench ./...

@@ -95,11 +95,7 @@ func (p *Project) compile(ctx context.Context, opts Options, sink output.Sink) (
 	if !opts.relocking {
 		c.emitTargets(ctx, result)
 	}
-	if opts.Strict {
-		for i := range result.Diagnostics {
-			result.Diagnostics[i].Severity = diag.Error
-		}
-	}
+	result.Diagnostics = c.judgeWarnings(result.Diagnostics)
 	if !result.Diagnostics.HasErrors() {
 		if err := c.finish(result); err != nil {
 			return nil, err
@@ -109,6 +105,24 @@ func (p *Project) compile(ctx context.Context, opts Options, sink output.Sink) (
 		return nil, err
 	}
 	return result, c.files.err()
+}
+
+// judgeWarnings drops the warnings that the policy accepts, and in a strict
+// build makes errors of the rest.
+func (c *compilation) judgeWarnings(diags diag.List) (judged diag.List) {
+	for _, d := range diags {
+		accepts := func(pattern config.Field[string]) bool {
+			return names.Match(pattern.Value, string(d.Code)) || names.Match(pattern.Value, ir.Qualified(d.Bundle, string(d.Code)))
+		}
+		if d.Severity == diag.Warning && slices.ContainsFunc(c.Config.Policy.AcceptedWarnings, accepts) {
+			continue
+		}
+		if c.Strict {
+			d.Severity = diag.Error
+		}
+		judged.Add(d)
+	}
+	return judged
 }
 
 func newProgram(cfg *config.Config) *ir.Program {

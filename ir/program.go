@@ -8,6 +8,7 @@ package ir
 import (
 	"encoding/json"
 	"iter"
+	"slices"
 
 	"github.com/bundlec/bundlec/ir/diag"
 	"github.com/bundlec/bundlec/ir/names"
@@ -59,5 +60,5 @@ func (p *Program) Active(kind Kind) iter.Seq2[*Bundle, *Component] {
 
 // WithOwn returns the bundles followed by Own.
 func (p *Program) WithOwn() []*Bundle {
-	return append(p.Bundles[:len(p.Bundles):len(p.Bundles)], p.Own)
+	return append(slices.Clip(p.Bundles), p.Own)
 }

@@ -165,4 +165,6 @@ type Policy struct {
 	AllowedCommands    Field[Words]
 	ForbiddenKinds     Words
 	ForbiddenVariables Words
+	// AcceptedWarnings are globs over "code" and "bundle:code".
+	AcceptedWarnings Words
 }

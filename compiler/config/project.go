@@ -79,6 +79,7 @@ func policy(o *object) Policy {
 		AllowedCommands:    get(o, "allowed_commands", wordsOf(word)),
 		ForbiddenKinds:     get(o, "forbidden_kinds", wordsOf(oneOf(ir.Kinds()...))).Value,
 		ForbiddenVariables: get(o, "forbidden_variables", wordsOf(word)).Value,
+		AcceptedWarnings:   get(o, "accepted_warnings", wordsOf(word)).Value,
 	}
 }
 

@@ -79,7 +79,7 @@ func languages(s *plugin.Server) {
 	if len(v.Members()) == 0 {
 		return
 	}
-	s.LSP.Fields["languages"] = v.Pos()
+	s.LSP.Fields["extension_to_language"] = v.Pos()
 	s.LSP.Languages = make(map[string]string, len(v.Items))
 	for _, language := range v.Items {
 		if language.String() == "" {
