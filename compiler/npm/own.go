@@ -24,14 +24,19 @@ type Own struct {
 // FindOwn returns a bundle's dependencies, or nil if it has none or ships them
 // itself. Without an npm lockfile they give ErrNoLockfile.
 func FindOwn(files tree.Tree) (*Own, error) {
-	manifest, _ := files.Lookup(packageFile)
-	// A package.json that npm could not read either installs nothing.
-	declared, _ := decodeJSON[packageJSON](packageFile, manifest.Data)
-	if len(declared.Dependencies)+len(declared.OptionalDependencies) == 0 || files.IsDir("node_modules") {
+	manifest, found := files.Lookup(packageFile)
+	if !found || files.IsDir("node_modules") {
+		return nil, nil
+	}
+	declared, err := decodeJSON[packageJSON](packageFile, manifest.Data)
+	if err == nil && len(declared.Dependencies)+len(declared.OptionalDependencies) == 0 {
 		return nil, nil
 	}
 	for _, name := range []string{"npm-shrinkwrap.json", lockFile} {
 		if pin, ok := files.Lookup(name); ok {
+			if err != nil {
+				return nil, err
+			}
 			return &Own{declared: slices.Sorted(maps.Keys(declared.Dependencies)), manifest: manifest, pin: pin}, nil
 		}
 	}

@@ -77,6 +77,16 @@ func TestOwnTreeRefusals(t *testing.T) {
 	}
 }
 
+func TestUnreadablePackageJSONIsNotTakenForEmpty(t *testing.T) {
+	files := treeOf("package.json", `{"dependencies": {"a": "1",}}`)
+	if _, err := FindOwn(files); !errors.Is(err, ErrNoLockfile) {
+		t.Errorf("alone: got %v", err)
+	}
+	if _, err := FindOwn(files.With(treeOf("package-lock.json", ownLock)...)); err == nil || !strings.Contains(err.Error(), "package.json is not") {
+		t.Errorf("with a lockfile: got %v", err)
+	}
+}
+
 func TestEntryFollowsNpx(t *testing.T) {
 	var lock packageLock
 	err := json.Unmarshal([]byte(`{"packages": {
