@@ -38,6 +38,8 @@ func newProject(t *testing.T, host string, gateway bool) *installed {
 	if err := copy.Copy(filepath.Join(harness.Root(), "golden", "cases", "targets", "in"), p.Dir); err != nil {
 		t.Fatal(err)
 	}
+	// The gateway starts no server of this bundle unless the host's copy has this file too.
+	p.Write("review/node_modules/vendored/index.js", "")
 	if !gateway {
 		bundles, _, _ := strings.Cut(p.Read("bundles.hcl"), "tools {")
 		p.Write("bundles.hcl", bundles+`target "`+host+`" { gateway = false }`)
@@ -106,10 +108,13 @@ func TestClaude(t *testing.T) {
 	same(t, "a limited agent's tools", i.Claude("--agent", "my-claude-review:auditor").Tools, "Read", prefix+"tracker__find-issue")
 	same(t, "a read-only agent's tools", i.Claude("--agent", "style:reader").Tools, "Read", "Grep", "Glob")
 
-	i.project.Write("notes/skills/added/SKILL.md", "---\nname: added\ndescription: New\n---\n")
+	// A second build must reach the host too. With pins, a whole server can be denied.
+	i.project.Write("review/agents/added.md", "---\ndescription: New\ndisallowedTools: mcp__plugin_review_tracker\n---\n")
+	i.project.Env = append(i.project.Env, "TRACKER_REGION=north")
+	i.project.MustRun("pin")
 	i.build()
 	i.Register(i.summary, "claude")
-	same(t, "skills after a second build", containing(i.Claude().Skills, "notes:"), "notes:added", "notes:triage", "notes:wipe")
+	same(t, "an agent's tools after a second build", containing(i.Claude("--agent", "my-claude-review:added").Tools, "mcp__"), prefix+"notes__jot")
 }
 
 func TestClaudeWithoutGateway(t *testing.T) {
@@ -176,11 +181,15 @@ func TestOpenClaw(t *testing.T) {
 	contains(t, "the installed handler's reply", fired, "hello")
 
 	tools := i.OpenClawTools()
-	same(t, "tools", containing(slices.Collect(maps.Keys(tools)), "__"), "acme__notes__jot", "acme__tracker__find-issue", i.mentioned("claude-review"))
+	offered := slices.Collect(maps.Keys(tools))
+	same(t, "tools", append(containing(offered, "notes__"), containing(offered, "tracker__")...),
+		"acme__notes__jot", "acme__tracker__find-issue", i.mentioned("claude-review"))
 	contains(t, "the server's report", tools["acme__tracker__find-issue"], "region=north;")
 }
 
 func TestOpenClawWithoutGateway(t *testing.T) {
-	tools := install(t, "openclaw", false).OpenClawTools()
-	contains(t, "a server that needs its own folder", tools["notes__jot"], "/extensions/notes ")
+	i := newProject(t, "openclaw", false)
+	i.build()
+	i.Run(`openclaw config set plugins.load.paths "[\"$1\"]"`, i.dir+"/plugins")
+	contains(t, "a server that needs its own folder", i.OpenClawTools()["notes__jot"], "/plugins/notes ")
 }
