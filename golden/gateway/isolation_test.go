@@ -5,6 +5,7 @@ package gateway
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync"
 	"testing"
@@ -123,4 +124,35 @@ func TestTimeToAnswerDoesNotCountAgainstTheServer(t *testing.T) {
 	p := gt.NewProject(t, gt.Map{"s": with(gt.Mock(t, "-era", gt.Legacy), "request_timeout_ms", 1500)})
 	c := p.Serve().Connect(gt.Options{Era: gt.Modern, Name: "ann", Asked: func(context.Context) { time.Sleep(2 * time.Second) }})
 	equal(t, c.Call("s__ask", gt.Args{Text: "elicit"}), "elicit=ann")
+}
+
+func TestEachClientIsListedWhatItWouldSeeDirectly(t *testing.T) {
+	t.Parallel()
+	server := mcp.NewServer(&mcp.Implementation{Name: "picky"}, &mcp.ServerOptions{SupportedProtocolVersions: []string{gt.Legacy}})
+	for _, name := range []string{"confirm", "plain"} {
+		server.AddTool(&mcp.Tool{Name: name, InputSchema: gt.Map{"type": "object"}}, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return &mcp.CallToolResult{}, nil
+		})
+	}
+	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			result, err := next(ctx, method, req)
+			if list, ok := result.(*mcp.ListToolsResult); ok && req.(*mcp.ListToolsRequest).ClientCapabilities().Elicitation == nil {
+				list.Tools = list.Tools[1:]
+			}
+			return result, err
+		}
+	})
+	url := remote(t, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
+	p := gt.NewProject(t, gt.Map{"s": gt.Map{"url": url, "transport": "http"}})
+	for range 2 {
+		g := p.ServeHTTP()
+		simple, able := g.Connect(gt.Options{Era: gt.Legacy}), g.Connect(gt.Options{Era: gt.Modern, Name: "ann"})
+		simple.Call("s__plain", nil)
+		gt.Eventually(t, "the able client has both tools", func() bool { return len(able.Names()) == 2 })
+		able.Call("s__confirm", nil)
+		equal(t, simple.Names(), []string{"s__plain"})
+		contains(t, simple.Refusal("s__confirm", nil), "to this client")
+		p.Pin()
+	}
 }

@@ -181,6 +181,42 @@ func TestRootsChangesReachTheServer(t *testing.T) {
 	gt.Receive(t, "the server to have both roots", changed)
 }
 
+func TestModernClientGivesRootsToAServerThatAskedAtItsStart(t *testing.T) {
+	t.Parallel()
+	refused, roots := make(chan error, 1), make(chan string, 1)
+	server := mcp.NewServer(&mcp.Implementation{Name: "roots"}, &mcp.ServerOptions{
+		SupportedProtocolVersions: []string{gt.Legacy},
+		InitializedHandler: func(_ context.Context, req *mcp.InitializedRequest) {
+			go func() {
+				_, err := req.Session.ListRoots(t.Context(), nil)
+				refused <- err
+			}()
+		},
+		RootsListChangedHandler: func(_ context.Context, req *mcp.RootsListChangedRequest) {
+			go func() {
+				if list, err := req.Session.ListRoots(t.Context(), nil); err == nil {
+					roots <- list.Roots[0].URI
+				}
+			}()
+		},
+	})
+	server.AddTool(&mcp.Tool{Name: "root", InputSchema: gt.Map{"type": "object"}}, func(ctx context.Context, _ *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		select {
+		case root := <-roots:
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: root}}}, nil
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	})
+	url := remote(t, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
+	c := gt.NewProject(t, gt.Map{"s": gt.Map{"url": url, "transport": "http"}}).Serve().Connect(gt.Options{Era: gt.Modern, Name: "ann"})
+	c.Names()
+	if gt.Receive(t, "the first request for roots", refused) == nil {
+		t.Fatal("a modern client was asked outside a call")
+	}
+	equal(t, c.Call("s__root", nil), "file:///ann")
+}
+
 func TestServerIsToldWhatTheClientCannotDo(t *testing.T) {
 	t.Parallel()
 	c := gt.NewProject(t, gt.Map{"s": gt.Mock(t, "-era", gt.Legacy)}).Serve().Connect(gt.Options{Era: gt.Legacy})

@@ -35,7 +35,7 @@ func (h handler) list(ctx context.Context, b *build, req *mcp.Request, kind mcp.
 		return nil, err
 	}
 	h.listed[kind].Store(true)
-	return jsonrpc.Object{}.With(kind.Field(), b.publish(kind).List(req.Modern)), nil
+	return jsonrpc.Object{}.With(kind.Field(), b.publish(kind).List(req.Capabilities, req.Modern)), nil
 }
 
 func (b *build) hasOffer(kind mcp.Kind) bool {

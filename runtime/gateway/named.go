@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/bundlec/bundlec/ir/diag"
@@ -81,15 +82,15 @@ func (b *build) resolve(ctx context.Context, caller mcp.Caller, kind mcp.Kind, n
 // unknown explains why nothing has a name.
 func (b *build) unknown(kind mcp.Kind, name string, candidate func(*upstream.Server) bool) error {
 	var failures []error
-	message := fmt.Sprintf("there is no %s %q", kind, name)
+	lines := []string{fmt.Sprintf("there is no %s %q", kind, name)}
 	if listed := b.catalog(kind).Names(); len(listed) > 0 && len(name) <= 2*names.MaxLength {
-		message += "; " + diag.Suggest(name, listed)
+		lines[0] += "; " + diag.Suggest(name, listed)
 	}
 	for _, s := range b.serving() {
 		switch {
 		case !candidate(s):
 		case s.Spec.Pins != nil:
-			message += fmt.Sprintf("\n%s is pinned, and a %s that it has gained since is withheld; %s", s, kind, upstream.PinAgain)
+			lines = append(lines, fmt.Sprintf("%s is pinned, and a %s that it has gained since is withheld; %s", s, kind, upstream.PinAgain))
 		case s.Offer(kind) == nil && s.Failure() != nil:
 			failures = append(failures, s.Failure())
 		}
@@ -97,5 +98,5 @@ func (b *build) unknown(kind mcp.Kind, name string, candidate func(*upstream.Ser
 	if failures != nil {
 		return fmt.Errorf("cannot reach the %s %q: %w", kind, name, errors.Join(failures...))
 	}
-	return jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "%s", message)
+	return jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "%s", strings.Join(lines, "\n"))
 }

@@ -31,7 +31,11 @@ func (f *Flags) Run(ctx context.Context, dir string) error {
 	}
 	defer g.Close()
 
-	serve := func() error { return g.Server.ServeStdio(ctx, os.Stdin, os.Stdout) }
+	serve := func() error {
+		stdin, restore := quickStdin()
+		defer restore()
+		return g.Server.ServeStdio(ctx, stdin, os.Stdout)
+	}
 	if f.http != "" {
 		listener, err := f.listen(log)
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -103,16 +104,16 @@ func (c *Client) Try(ctx context.Context, tool string, arguments any) (string, e
 	if err != nil {
 		return "", err
 	}
-	text := ""
+	var text strings.Builder
 	for _, content := range result.Content {
 		if block, ok := content.(*mcp.TextContent); ok {
-			text += block.Text
+			text.WriteString(block.Text)
 		}
 	}
 	if result.IsError {
-		return "", errors.New(text)
+		return "", errors.New(text.String())
 	}
-	return text, nil
+	return text.String(), nil
 }
 
 // Call is Try for a call that must succeed. It may be used from any goroutine.

@@ -43,7 +43,7 @@ func NewServer(era, label string) *mcp.Server {
 			return result, nil, err
 		})
 	}
-	echo := func(_ context.Context, _ *mcp.CallToolRequest, args Args) (*mcp.CallToolResult, error) {
+	var echo tool = func(_ context.Context, _ *mcp.CallToolRequest, args Args) (*mcp.CallToolResult, error) {
 		return textResult(label + args.Text), nil
 	}
 	for name, run := range map[string]tool{
@@ -129,7 +129,7 @@ func sampling(text string) *mcp.CreateMessageParams {
 // "sample" or "roots"), one after another, and returns the answers.
 func askLegacy(ctx context.Context, req *mcp.CallToolRequest, args Args) (*mcp.CallToolResult, error) {
 	var answers []string
-	for _, question := range strings.Fields(args.Text) {
+	for question := range strings.FieldsSeq(args.Text) {
 		var answer any
 		var err error
 		switch kind, _, _ := strings.Cut(question, ":"); kind {

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/ir/names"
@@ -44,7 +43,6 @@ type Entry struct {
 type Catalog struct {
 	kind    mcp.Kind
 	entries map[string]*Entry
-	lists   [2]func() jsonrpc.Raw // for legacy and for modern clients
 }
 
 // New returns the catalog of one kind.
@@ -57,9 +55,6 @@ func New(kind mcp.Kind, in Input) *Catalog {
 		c.addNamed(in)
 	} else {
 		c.addResources(in)
-	}
-	for era := range c.lists {
-		c.lists[era] = sync.OnceValue(func() jsonrpc.Raw { return c.encode(era == 1) })
 	}
 	return c
 }
@@ -84,17 +79,13 @@ func (c *Catalog) Names() []string {
 	})
 }
 
-// List returns the definitions that are listed, as a JSON array in the order of Names.
-func (c *Catalog) List(modern bool) jsonrpc.Raw {
-	if modern {
-		return c.lists[1]()
-	}
-	return c.lists[0]()
-}
-
-func (c *Catalog) encode(modern bool) jsonrpc.Raw {
+// List returns the definitions that a client is shown, as a JSON array in the order of Names.
+func (c *Catalog) List(capabilities mcp.Capabilities, modern bool) jsonrpc.Raw {
 	var definitions []jsonrpc.Raw
 	for _, name := range c.Names() {
+		if !c.entries[name].OfferedTo(capabilities) {
+			continue
+		}
 		definition := c.entries[name].Definition.WithText(c.kind.Identity(), name)
 		// Only the modern era lets a result be other than an object, and legacy
 		// clients refuse a whole list for one such schema.

@@ -3,6 +3,7 @@ package upstream
 import (
 	"errors"
 	"sync/atomic"
+	"time"
 
 	"github.com/bundlec/bundlec/runtime/mcp"
 	"github.com/bundlec/bundlec/runtime/mcp/client"
@@ -31,6 +32,24 @@ type liveList struct {
 	stale    atomic.Bool
 	// falseAlarms counts the change notices in a row that changed nothing.
 	falseAlarms atomic.Int32
+}
+
+// recent returns the latest listing if it can be trusted, and otherwise nil.
+func (l *liveList) recent(maxAge time.Duration) *listing {
+	if latest := l.latest.Load(); latest != nil && !l.stale.Load() && !latest.outdated.Load() && time.Since(latest.at) < maxAge {
+		return latest
+	}
+	return nil
+}
+
+// takeNotice comes before a fetch, so that a notice during it calls for another.
+func (l *liveList) takeNotice() {
+	if l.stale.Load() {
+		if latest := l.latest.Load(); latest != nil {
+			latest.outdated.Store(true)
+		}
+		l.stale.Store(false)
+	}
 }
 
 func newInstance(launch *supervise.Launch, scrubber *scrubber) *instance {

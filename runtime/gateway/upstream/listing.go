@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/bundlec/bundlec/runtime/mcp"
@@ -18,13 +19,20 @@ type Item struct {
 	Definition jsonrpc.Object
 	// Withheld says why it is not listed, if it is not.
 	Withheld error
+
+	notFor uint64 // a bit for each value of mcp.Capabilities
 }
+
+// OfferedTo reports whether the server would list the item for such a client,
+// as far as is known. Some show more to one that can do more.
+func (i Item) OfferedTo(c mcp.Capabilities) bool { return i.notFor&(1<<c) == 0 }
 
 // listing is what one instance answered for one kind.
 type listing struct {
-	names  []string // in the server's order
 	byName map[string]Item
 	at     time.Time
+	// outdated is set when the server has said so.
+	outdated atomic.Bool
 }
 
 // fetch asks an instance for a list, and withholds what is malformed. Definitions
@@ -41,12 +49,9 @@ func (i *instance) fetch(ctx context.Context, kind mcp.Kind) (*listing, error) {
 		if err := checkDefinition(kind, definition); err != nil {
 			item.Withheld = i.launch.RedactError(fmt.Errorf("the %s %q is set aside: %w", kind, item.Name, err))
 		}
-		if earlier, repeated := l.byName[item.Name]; !repeated {
-			l.names = append(l.names, item.Name)
-		} else if earlier.Withheld == nil {
-			continue
+		if earlier, repeated := l.byName[item.Name]; !repeated || earlier.Withheld != nil {
+			l.byName[item.Name] = item
 		}
-		l.byName[item.Name] = item
 	}
 	return l, nil
 }

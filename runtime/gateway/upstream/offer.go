@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -49,18 +50,21 @@ func (s *Server) pinned(kind mcp.Kind) []Item {
 // list returns an instance's list, which it fetches unless it has a recent one.
 func (s *Server) list(ctx context.Context, i *instance, kind mcp.Kind, maxAge time.Duration) (*listing, error) {
 	live := &i.lists[kind]
+	if l := live.recent(maxAge); l != nil {
+		return l, nil
+	}
 	select {
 	case live.fetching <- struct{}{}:
 		defer func() { <-live.fetching }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	if l, stale := live.latest.Load(), live.stale.Swap(false); l != nil && !stale && time.Since(l.at) < maxAge {
+	if l := live.recent(maxAge); l != nil {
 		return l, nil
 	}
+	live.takeNotice()
 	l, err := i.fetch(ctx, kind)
 	if err != nil {
-		live.latest.Store(nil)
 		return nil, err
 	}
 	s.vet(i, kind, l)
@@ -79,8 +83,7 @@ func (s *Server) vet(i *instance, kind mcp.Kind, l *listing) {
 			pins[pin.Name] = pin.Definition
 		}
 	}
-	for _, name := range l.names {
-		item := l.byName[name]
+	for name, item := range l.byName {
 		switch pin, isPinned := pins[name]; {
 		case s.hidden(kind, name):
 			delete(l.byName, name)
@@ -106,18 +109,13 @@ func (s *Server) unreviewed(kind mcp.Kind, name, how string) error {
 	return fmt.Errorf("the %s %q %s; %s", kind, name, how, PinAgain)
 }
 
-func (s *Server) missing(kind mcp.Kind, name string) error {
-	if s.Spec.Pins != nil {
-		return s.unreviewed(kind, name, "is pinned, but the server does not offer it to this client")
-	}
-	return fmt.Errorf("the %s %q is not offered to this client", kind, name)
-}
-
 // check returns the refusal of a request about an item, if it is to be refused.
 func (s *Server) check(l *listing, kind mcp.Kind, name string) error {
 	item, listed := l.byName[name]
-	if !listed {
-		item.Withheld = s.missing(kind, name)
+	if !listed && s.Spec.Pins != nil {
+		item.Withheld = s.unreviewed(kind, name, "is pinned, but the server does not offer it to this client")
+	} else if !listed {
+		item.Withheld = fmt.Errorf("the %s %q is not offered to this client", kind, name)
 	}
 	if item.Withheld != nil {
 		return jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "%v", s.failed(item.Withheld))
@@ -125,42 +123,29 @@ func (s *Server) check(l *listing, kind mcp.Kind, name string) error {
 	return nil
 }
 
-// record brings the offer up to date. A server may show more to a more capable
-// client; the offer is all that it has shown to any.
-func (s *Server) record(kind mcp.Kind, capabilities mcp.Capabilities, l *listing) (changed, first bool) {
+// record brings the offer up to date. It is the pins, or else all that the
+// server has shown to any sort of client.
+func (s *Server) record(kind mcp.Kind, capabilities mcp.Capabilities, latest *listing) (changed, first bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.listings[kind] == nil {
 		s.listings[kind] = make(map[mcp.Capabilities]*listing)
 	}
-	s.listings[kind][capabilities] = l
-	// Only a client with something that this one lacks can have been shown more.
-	live, order := maps.Clone(l.byName), slices.Clone(l.names)
-	for _, other := range slices.Sorted(maps.Keys(s.listings[kind])) {
-		for _, name := range s.listings[kind][other].names {
-			item, listed := s.listings[kind][other].byName[name]
-			if _, have := live[name]; listed && !have && other&^capabilities != 0 {
-				live[name], order = item, append(order, name)
-			}
-		}
+	listings := s.listings[kind]
+	listings[capabilities] = latest
+	live := make(map[string]Item)
+	for _, l := range slices.SortedFunc(maps.Values(listings), func(a, b *listing) int { return a.at.Compare(b.at) }) {
+		maps.Copy(live, l.byName)
 	}
 
 	var items []Item
 	if s.enforced(kind) {
 		items = s.pinned(kind)
-		for n, pin := range items {
-			if item, listed := live[pin.Name]; listed {
-				items[n].Withheld = item.Withheld
-			} else {
-				items[n].Withheld = s.missing(kind, pin.Name)
-			}
-		}
 	} else {
-		for _, name := range order {
-			if item, listed := live[name]; listed {
-				items = append(items, item)
-			}
-		}
+		items = slices.SortedFunc(maps.Values(live), func(a, b Item) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	for n, item := range items {
+		items[n].Withheld, items[n].notFor = live[item.Name].Withheld, notFor(item.Name, listings)
 	}
 	old := s.Offer(kind)
 	if old != nil && slices.EqualFunc(old.Items, items, sameItem) {
@@ -170,8 +155,24 @@ func (s *Server) record(kind mcp.Kind, capabilities mcp.Capabilities, l *listing
 	return true, old == nil
 }
 
+// notFor returns the sorts of client that would not be shown an item: those that
+// were not, and those not yet seen that can do no more than one of them.
+func notFor(name string, listings map[mcp.Capabilities]*listing) (sorts uint64) {
+	for seen, l := range listings {
+		if _, listed := l.byName[name]; listed {
+			continue
+		}
+		for c := range seen + 1 {
+			if c == seen || c&^seen == 0 && listings[c] == nil {
+				sorts |= 1 << c
+			}
+		}
+	}
+	return sorts
+}
+
 func sameItem(a, b Item) bool {
-	return (a.Withheld == nil) == (b.Withheld == nil) && reflect.DeepEqual(a.Definition, b.Definition)
+	return a.notFor == b.notFor && (a.Withheld == nil) == (b.Withheld == nil) && reflect.DeepEqual(a.Definition, b.Definition)
 }
 
 // noticed acts on an instance's word that a list has changed. From this moment

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/bundlec/bundlec/ir/manifest"
@@ -54,7 +55,7 @@ func Pin(ctx context.Context, launcher *supervise.Launcher, spec *manifest.MCPSe
 // that adds tools once it knows the client does.
 func (i *instance) fetchSettled(ctx context.Context, kind mcp.Kind) (l *listing, err error) {
 	for range 3 {
-		i.lists[kind].stale.Store(false)
+		i.lists[kind].takeNotice()
 		if l, err = i.fetch(ctx, kind); err != nil || !i.lists[kind].stale.Load() {
 			break
 		}
@@ -67,7 +68,7 @@ func pinList(scrubber *scrubber, kind mcp.Kind, l *listing, old []Item) (pins []
 	for _, item := range old {
 		before[item.Name] = item.Definition
 	}
-	for _, name := range slices.Sorted(slices.Values(l.names)) {
+	for _, name := range slices.Sorted(maps.Keys(l.byName)) {
 		item := l.byName[name]
 		definition := scrubber.pinned(item.Definition)
 		if was, ok := before[name]; ok && sameJSON(was, definition) {

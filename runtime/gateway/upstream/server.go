@@ -5,7 +5,6 @@ package upstream
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -140,14 +139,13 @@ func (s *Server) Call(ctx context.Context, req *mcp.Request, kind mcp.Kind, name
 		}
 	}
 	result, err := l.Call(ctx, req)
-	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && error(refusal) == err {
-		l.service.Healthy()
-		return nil, l.scrubber.refusal(refusal)
-	}
-	if err != nil {
+	if err != nil && jsonrpc.AsError(err).Object == nil { // not the server's own answer
 		return nil, s.failed(l.explain(err))
 	}
 	l.service.Healthy()
+	if err != nil {
+		return nil, l.scrubber.refusal(jsonrpc.AsError(err))
+	}
 	return result, nil
 }
 

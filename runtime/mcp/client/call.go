@@ -78,6 +78,20 @@ func gatherInput(ctx context.Context, req *mcp.Request, questions jsonrpc.Object
 	return answers.Raw(), nil
 }
 
+// offerRoots has a legacy server ask again for the roots that it wanted at its
+// start. A modern client can be asked only during a call, so one must be registered.
+func (c *Conn) offerRoots(req *mcp.Request) {
+	if req == nil || !req.Modern || req.Transient || !req.Capabilities.Answers(mcp.ListRoots) {
+		return
+	}
+	c.mu.Lock()
+	wanted := c.audience.wantsRoots
+	c.mu.Unlock()
+	if wanted {
+		c.Notify(mcp.RootsChanged, nil)
+	}
+}
+
 // setLogLevel makes a legacy server, which has one level for all, say at least
 // as much as this request wants. Each client is spared what it did not ask for.
 func (c *Conn) setLogLevel(ctx context.Context, req *mcp.Request) {

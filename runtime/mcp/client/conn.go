@@ -164,6 +164,7 @@ func (c *Conn) roundTrip(ctx context.Context, call *call, method string, params 
 		return nil, context.Cause(ctx)
 	}
 	params = c.describe(call.req, c.register(call, params))
+	c.offerRoots(call.req)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	if err := c.transport.Send(ctx, &jsonrpc.Message{ID: call.rawID(), Method: method, Params: params}); err != nil {

@@ -24,6 +24,8 @@ type audience struct {
 	mixed bool
 	// roots is the client whose roots the server has, or is about to have.
 	roots mcp.Peer
+	// wantsRoots says that it asked for roots when nobody could answer.
+	wantsRoots bool
 	// abandoned has the calls that the server may still be working on.
 	abandoned map[int64]abandoned
 }
@@ -203,8 +205,10 @@ func (c *Conn) prepare(m *jsonrpc.Message) func(context.Context) (jsonrpc.Object
 			call.asking--
 			call.resumed = time.Now()
 		}
-		if m.Method == mcp.ListRoots && len(result.List("roots")) == 0 && c.audience.roots == client {
-			c.audience.roots = hadRoots
+		if m.Method == mcp.ListRoots {
+			if c.audience.wantsRoots = err != nil; len(result.List("roots")) == 0 && c.audience.roots == client {
+				c.audience.roots = hadRoots
+			}
 		}
 		retry := c.again(m, client, err)
 		c.mu.Unlock()

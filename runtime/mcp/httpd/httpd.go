@@ -110,7 +110,7 @@ func (l *Listener) Serve(ctx context.Context, s *server.Server) error {
 	}
 	// Server.Shutdown would drop a request that is on a connection but not yet read.
 	l.door.shut()
-	<-stopped
+	<-stopped //nolint:errcheck // it says that the door is shut
 	// Standing streams go last, because some clients drop their calls when one ends.
 	if !busy.await(deadline, &e.streams) {
 		l.options.Log.Warn("cutting short the requests that are still in progress")

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 )
 
 // readBuffer is the capacity of a pipe, so that one read can empty it.
@@ -25,7 +26,7 @@ func NewLineReader(r io.Reader) *LineReader {
 // own. It returns ErrTooLarge as soon as a line passes MaxSize, and can then go
 // on with the line after.
 func (l *LineReader) Next() ([]byte, error) {
-	var pieces [][]byte
+	var start *[]byte // what came before the last piece, if there were several
 	for size := 0; ; {
 		piece, err := l.r.ReadSlice('\n')
 		more := errors.Is(err, bufio.ErrBufferFull)
@@ -39,10 +40,25 @@ func (l *LineReader) Next() ([]byte, error) {
 			l.skipping = more
 			return nil, ErrTooLarge
 		case more:
-			pieces = append(pieces, bytes.Clone(piece))
+			if start == nil {
+				start = scratch.Get().(*[]byte)
+				*start = (*start)[:0]
+			}
+			// Doubling, where append would grow a large buffer by a quarter.
+			if len(*start)+len(piece) > cap(*start) {
+				*start = slices.Grow(*start, min(size, MaxSize-len(*start)))
+			}
+			*start = append(*start, piece...)
+		case start == nil:
+			return trimLine(bytes.Clone(piece)), nil
 		default:
-			line := bytes.Join(append(pieces, piece), nil)
-			return bytes.TrimPrefix(bytes.TrimRight(line, "\r\n"), []byte("\uFEFF")), nil
+			line := bytes.Join([][]byte{*start, piece}, nil)
+			scratch.Put(start)
+			return trimLine(line), nil
 		}
 	}
+}
+
+func trimLine(line []byte) []byte {
+	return bytes.TrimPrefix(bytes.TrimRight(line, "\r\n"), []byte("\uFEFF"))
 }

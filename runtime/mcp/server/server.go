@@ -43,6 +43,7 @@ type Server struct {
 	info   jsonrpc.Raw
 	ctx    context.Context
 	cancel context.CancelCauseFunc
+	spare  chan func() // to a goroutine whose stack has already grown
 
 	mu        sync.Mutex
 	listeners map[*listener]bool
@@ -56,9 +57,30 @@ type listener struct{ changed func(mcp.Kind) }
 // New returns a server that gives its clients the version of this program.
 func New(handler Handler, version string) *Server {
 	ctx, cancel := context.WithCancelCause(context.Background())
-	return &Server{
-		Handler: handler, info: mcp.Implementation(version), ctx: ctx, cancel: cancel,
+	s := &Server{
+		Handler: handler, info: mcp.Implementation(version), ctx: ctx, cancel: cancel, spare: make(chan func()),
 		listeners: make(map[*listener]bool), parked: make(map[string]*parked), working: new(sync.WaitGroup),
+	}
+	go func() {
+		for {
+			select {
+			case work := <-s.spare:
+				work()
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return s
+}
+
+// start runs work in the background. Growing a new goroutine's stack takes a
+// tenth of the time that a call spends with us, so the spare one does it if it is free.
+func (s *Server) start(work func()) {
+	select {
+	case s.spare <- work:
+	default:
+		go work()
 	}
 }
 

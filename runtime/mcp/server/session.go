@@ -108,10 +108,12 @@ func (s *Session) begin(m *jsonrpc.Message, out Sink, done func()) {
 		}
 		e.finish(result, err)
 	}
-	// These two change how the requests after them are served.
-	if err != nil || m.Method == mcp.Initialize || m.Method == mcp.SetLevel {
+	switch {
+	case err != nil || m.Method == mcp.Initialize || m.Method == mcp.SetLevel: // these change how later requests are served
 		run()
-	} else {
+	case m.Method == mcp.CallTool:
+		s.server.start(run)
+	default:
 		go run()
 	}
 }

@@ -88,7 +88,7 @@ func (s *Session) receiveBatch(messages []*jsonrpc.Message, out *lineSink, done 
 	go func() {
 		defer done()
 		if members.Wait(); len(batch.responses) > 0 {
-			out.write(jsonrpc.Array(batch.responses...))
+			_, _ = out.Write(append(jsonrpc.Array(batch.responses...), '\n')) // a failure ends the session
 		}
 	}()
 }
@@ -99,16 +99,16 @@ type lineSink struct {
 	broken func()
 }
 
-func (l *lineSink) Send(m *jsonrpc.Message) bool { return l.write(m.Append(nil)) }
+func (l *lineSink) Send(m *jsonrpc.Message) bool { return m.WriteLine(l) == nil }
 
-func (l *lineSink) write(line []byte) bool {
+func (l *lineSink) Write(line []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	_, err := l.out.Write(append(line, '\n'))
+	n, err := l.out.Write(line)
 	if err != nil {
 		l.broken()
 	}
-	return err == nil
+	return n, err
 }
 
 type batchSink struct {

@@ -36,7 +36,7 @@ func NewSSE(remote Remote) *SSE {
 func (t *SSE) Open(ctx context.Context, r Receiver) error {
 	t.receiver = r
 	defer context.AfterFunc(ctx, func() { t.cancel(context.Cause(ctx)) })()
-	resp, err := t.link.do(t.ctx, http.MethodGet, t.link.URL, http.Header{"Accept": {jsonrpc.EventStream}}, nil)
+	resp, err := t.link.do(t.ctx, http.MethodGet, t.link.URL, http.Header{"Accept": {jsonrpc.EventStream}}, nil) //nolint:bodyclose // the reader closes it
 	if err != nil {
 		return err
 	}

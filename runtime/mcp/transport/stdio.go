@@ -83,13 +83,12 @@ func (t *Stdio) ended(otherwise error) error {
 // Send implements Transport. It does not heed the context, because half a
 // message would spoil the stream for every other caller.
 func (t *Stdio) Send(_ context.Context, m *jsonrpc.Message) error {
-	line := append(m.Append(nil), '\n')
 	t.writing.Lock()
 	stuck := time.AfterFunc(t.WriteTimeout, func() {
 		t.receiver.Fail(t.Process.Explain(fmt.Errorf("it has not read its stdin for %s", t.WriteTimeout)))
 		t.Close()
 	})
-	_, err := t.Stdin.Write(line)
+	err := m.WriteLine(t.Stdin)
 	stuck.Stop()
 	t.writing.Unlock()
 	if err != nil {

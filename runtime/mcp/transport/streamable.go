@@ -141,7 +141,7 @@ func (t *Streamable) exchange(ctx context.Context, m *jsonrpc.Message, answered 
 		if *answered || at.id == "" || errors.Is(err, jsonrpc.ErrTooLarge) || !sleep(ctx, at.retry) {
 			return fmt.Errorf("its stream ended before the answer: %w", err)
 		}
-		if resp, err = t.get(ctx, at.id); err != nil { //nolint:bodyclose // read closes it
+		if resp, err = t.get(ctx, at.id); err != nil {
 			return fmt.Errorf("its stream broke and cannot be resumed: %w", err)
 		}
 	}

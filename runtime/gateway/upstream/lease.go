@@ -1,0 +1,124 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/bundlec/bundlec/runtime/mcp"
+	"github.com/bundlec/bundlec/runtime/oauth"
+	"github.com/bundlec/bundlec/runtime/supervise"
+)
+
+// lease is the use of an instance.
+type lease struct {
+	*instance
+	service *supervise.Service[*instance]
+	pool    *pool
+	slot    *slot // nil once yielded
+	turn    bool
+	unhold  func()
+}
+
+// acquire returns an instance for a client. With turn, no other client that can
+// be asked questions has a call in it until the lease is released.
+func (p *pool) acquire(ctx context.Context, caller mcp.Caller, turn bool) (*lease, error) {
+	for began := time.Now(); ; {
+		l, final, freed := p.reserve(caller, turn, time.Since(began))
+		if l == nil {
+			if err := p.wait(ctx, freed, began); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		var err error
+		l.instance, l.unhold, err = l.service.Acquire(ctx)
+		switch {
+		case err != nil && ctx.Err() == nil && !p.stillHas(l):
+			// The slot was given up while it started; reserve knows whether the pool was.
+		case err != nil:
+			if errors.As(err, new(*oauth.LoginError)) {
+				l.service.Healthy() // the call that follows a login must not be put off
+			}
+			l.release()
+			return nil, err
+		case l.turn && l.BoundToOther(caller.Client):
+			p.renew(l.slot)
+		case final:
+			return l, nil
+		}
+		l.release()
+	}
+}
+
+// reserve returns a lease without an instance. It is not final while the era is
+// unknown: then it only shares the first start. If there is no lease to be had,
+// freed says when to try again, or is nil for never.
+func (p *pool) reserve(caller mcp.Caller, turn bool, waited time.Duration) (l *lease, final bool, freed <-chan struct{}) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return nil, false, nil
+	}
+	var s *slot
+	if (p.modern || !p.started) && len(p.slots) > 0 {
+		s, turn = p.slots[0], false
+	} else {
+		turn = turn && p.started && !p.modern && caller.Capabilities != 0
+		s = p.place(caller, turn, waited)
+	}
+	if s == nil {
+		if p.freed == nil {
+			p.freed = make(chan struct{})
+		}
+		return nil, false, p.freed
+	}
+	if s.users++; s.opener.Capabilities == caller.Capabilities && s.users == 1 {
+		s.opener = caller
+	}
+	if turn {
+		s.holder, s.holds = caller.Client, s.holds+1
+	}
+	return &lease{service: s.service, pool: p, slot: s, turn: turn}, p.started, nil
+}
+
+func (p *pool) wait(ctx context.Context, freed <-chan struct{}, began time.Time) error {
+	if freed == nil {
+		return supervise.ErrClosed
+	}
+	if time.Since(began) > p.maxWait {
+		return fmt.Errorf("other clients have kept it busy for %s; --max-processes sets how many it serves at once", p.maxWait)
+	}
+	select {
+	case <-freed:
+	case <-time.After(patience):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
+
+// yield gives back the slot, but keeps the instance from idling.
+func (l *lease) yield() {
+	p, s := l.pool, l.slot
+	if s == nil {
+		return
+	}
+	l.slot = nil
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s.users, s.used = s.users-1, time.Now()
+	if l.turn {
+		if s.holds--; s.holds == 0 {
+			s.holder = nil
+		}
+	}
+	p.wake()
+}
+
+func (l *lease) release() {
+	l.yield()
+	if l.unhold != nil {
+		l.unhold()
+	}
+}
