@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/bundlec/bundlec/compiler/cache"
 	"github.com/bundlec/bundlec/compiler/config"
 	"github.com/bundlec/bundlec/compiler/output"
 )
@@ -22,6 +23,7 @@ func (p *Project) Build(ctx context.Context, opts Options) (*Result, error) {
 		return nil, err
 	}
 	defer stage.Close()
+	stage.Spares = cache.Cache{Dir: p.Cache}.Path("spares")
 	result, err := p.compile(ctx, opts, stage)
 	if err != nil || result.Diagnostics.HasErrors() {
 		return result, err

@@ -1,8 +1,6 @@
 package output
 
 import (
-	"bytes"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -11,9 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/aymanbagabas/go-udiff"
-
-	"github.com/bundlec/bundlec/ir/text"
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
@@ -29,26 +24,32 @@ type Check struct {
 
 // NewCheck returns a Check against dir, which must be absent, empty or an artifact.
 func NewCheck(dir string) (*Check, error) {
-	old, err := openExisting(dir)
-	return &Check{old: old, put: make(map[string]bool), differs: make(map[string]tree.File)}, err
+	old, err := openExisting(dir, sameExecutableBit)
+	return newCheck(old), err
 }
 
 // Memory returns a Sink that keeps every file in memory.
-func Memory() Sink {
-	return &Check{old: &existing{empty: true}, put: make(map[string]bool), differs: make(map[string]tree.File)}
+func Memory() Sink { return newCheck(&existing{}) }
+
+func newCheck(old *existing) *Check {
+	return &Check{old: old, put: make(map[string]bool), differs: make(map[string]tree.File)}
 }
 
-// Put implements Sink. Of the mode it compares only the executable bit, which
-// is all that survives a commit and a checkout.
+// sameExecutableBit compares all of a mode that survives a commit and a checkout.
+func sameExecutableBit(got, want fs.FileMode) bool {
+	return tree.IsExecutable(got) == tree.IsExecutable(want) || runtime.GOOS == "windows"
+}
+
+// Put implements Sink.
 func (c *Check) Put(files tree.Tree) error {
+	different := c.old.compare(files)
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, f := range files {
-		mode, same := c.old.holds(f)
-		same = same && (tree.IsExecutable(mode) == f.Executable || runtime.GOOS == "windows")
-		c.mu.Lock()
-		if c.put[f.Path] = true; !same {
-			c.differs[f.Path] = f
-		}
-		c.mu.Unlock()
+		c.put[f.Path] = true
+	}
+	for _, f := range different {
+		c.differs[f.Path] = f
 	}
 	return nil
 }
@@ -67,13 +68,13 @@ func (c *Check) Read(name string) ([]byte, error) {
 // Differences returns the changed, added and left-over files in order of path,
 // each path joined to shownAs.
 func (c *Check) Differences(shownAs string) ([]Difference, error) {
-	inventory, err := c.old.inventory()
+	inventory, err := c.oldFiles()
 	if err != nil {
 		return nil, err
 	}
 	names := slices.Collect(maps.Keys(c.differs))
-	for name, mode := range inventory {
-		if !mode.IsDir() && !c.put[name] {
+	for name := range inventory {
+		if !c.put[name] {
 			names = append(names, name)
 		}
 	}
@@ -85,13 +86,27 @@ func (c *Check) Differences(shownAs string) ([]Difference, error) {
 		if f, ok := c.differs[name]; ok {
 			differences[i].New = &f
 		}
-		if mode, ok := inventory[name]; ok && !mode.IsDir() {
+		if mode, ok := inventory[name]; ok {
 			if differences[i].Old, err = readOld(c.old.path(name), mode); err != nil {
 				return nil, err
 			}
 		}
 	}
 	return differences, nil
+}
+
+// oldFiles returns the type of everything in the folder but folders.
+func (c *Check) oldFiles() (map[string]fs.FileMode, error) {
+	types := make(map[string]fs.FileMode)
+	if c.old.root == nil {
+		return types, nil
+	}
+	return types, fs.WalkDir(os.DirFS(c.old.dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			types[name] = entry.Type()
+		}
+		return err
+	})
 }
 
 func readOld(name string, kind fs.FileMode) (*tree.File, error) {
@@ -104,34 +119,4 @@ func readOld(name string, kind fs.FileMode) (*tree.File, error) {
 	}
 	data, err := os.ReadFile(name)
 	return &tree.File{Data: data, Executable: tree.IsExecutable(info.Mode())}, err
-}
-
-// Difference is one file that a build would change.
-type Difference struct {
-	Path     string
-	Old, New *tree.File // nil if the file is added, or left over
-}
-
-// Unified returns the difference as a unified diff.
-func (d Difference) Unified() string {
-	header := fmt.Sprintf("diff a/%s b/%s\n", d.Path, d.Path)
-	oldName, newName := "a/"+d.Path, "b/"+d.Path
-	var before, after []byte
-	switch {
-	case d.Old == nil:
-		header += "added file\n"
-		oldName, after = "/dev/null", d.New.Data
-	case d.New == nil:
-		header += "left-over file\n"
-		newName, before = "/dev/null", d.Old.Data
-	default:
-		before, after = d.Old.Data, d.New.Data
-		if d.Old.Executable != d.New.Executable {
-			header += fmt.Sprintf("old mode %o\nnew mode %o\n", d.Old.Mode(), d.New.Mode())
-		}
-	}
-	if !bytes.Equal(before, after) && (text.IsBinary(before) || text.IsBinary(after)) {
-		return header + fmt.Sprintf("Binary files %s and %s differ\n", oldName, newName)
-	}
-	return header + udiff.Unified(oldName, newName, string(before), string(after))
 }

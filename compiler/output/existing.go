@@ -2,14 +2,20 @@ package output
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
+	"sort"
+	"strings"
 	"sync"
+	"sync/atomic"
 
+	"github.com/bundlec/bundlec/compiler/internal/disk"
 	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/ir/tree"
 )
@@ -19,85 +25,137 @@ const dirMode fs.FileMode = 0o755
 // existing is the folder that a build would replace. Its files are compared
 // byte for byte: sizes, times and its own manifest could all be wrong.
 type existing struct {
-	dir   string
-	empty bool // or absent
-	// inventory returns the mode of each folder in it, and the type of all else.
-	inventory func() (map[string]fs.FileMode, error)
+	dir  string
+	root *node // nil if the folder is absent or empty
+	// sameMode says whether a file's mode will do.
+	sameMode func(got, want fs.FileMode) bool
+}
+
+// node is one entry of the existing folder, and what the build made of it.
+type node struct {
+	disk.Entry
+
+	// Of a file:
+	kept bool // the build has the very same
+	sum  tree.Sum
+
+	// Of a folder:
+	list     sync.Once
+	children []node      // sorted; empty until the build puts something in the folder
+	gained   atomic.Bool // the build has a file below it that it lacks
 }
 
 // openExisting refuses a folder that holds anything but an artifact.
-func openExisting(dir string) (*existing, error) {
-	e := &existing{dir: dir}
+func openExisting(dir string, sameMode func(got, want fs.FileMode) bool) (*existing, error) {
+	e := &existing{dir: dir, sameMode: sameMode}
 	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0 {
+		return e, nil
+	}
+	info, statErr := os.Stat(dir)
+	if err := cmp.Or(err, statErr); err != nil {
 		return nil, fmt.Errorf("cannot use %s for the artifact: %w", dir, err)
 	}
-	if e.empty = len(entries) == 0; !e.empty && !manifest.IsArtifact(os.DirFS(dir)) {
+	if !manifest.IsArtifact(os.DirFS(dir)) {
 		return nil, fmt.Errorf("%s holds files that bundlec did not write, and would be replaced whole; empty it, or choose another folder with -o", dir)
 	}
-	e.inventory = sync.OnceValues(func() (map[string]fs.FileMode, error) {
-		found := make(map[string]fs.FileMode)
-		if e.empty {
-			return found, nil
-		}
-		return found, e.list(".", found)
-	})
+	e.root = &node{Entry: disk.Entry{Mode: info.Mode()}}
 	return e, nil
 }
 
 func (e *existing) path(name string) string { return filepath.Join(e.dir, filepath.FromSlash(name)) }
 
-func (e *existing) list(name string, found map[string]fs.FileMode) error {
-	dir, err := os.OpenFile(e.path(name), os.O_RDONLY|openFlags, 0)
+// compare marks the files that the folder already has, and returns the others.
+// Whatever cannot be read counts as different.
+func (e *existing) compare(files tree.Tree) (different tree.Tree) {
+	if e.root == nil {
+		return files
+	}
+	dir, err := disk.Open(e.dir)
 	if err != nil {
-		return err
+		return files
 	}
 	defer dir.Close()
-	info, err := dir.Stat()
-	if err != nil {
-		return err
-	}
-	found[name] = info.Mode()
-	entries, err := dir.ReadDir(-1)
-	for _, entry := range entries {
-		child := entry.Name()
-		if name != "." {
-			child = name + "/" + child
+	return e.compareFolder(dir, e.root, "", files)
+}
+
+// compareFolder is compare for files whose paths all start with prefix.
+func (e *existing) compareFolder(dir disk.Dir, folder *node, prefix string, files tree.Tree) (different tree.Tree) {
+	folder.list.Do(func() {
+		entries, _ := dir.List()
+		folder.children = make([]node, len(entries))
+		for i, entry := range entries {
+			folder.children[i].Entry = entry
 		}
-		if entry.IsDir() {
-			err = errors.Join(err, e.list(child, found))
+	})
+	for len(files) > 0 {
+		name, _, nested := strings.Cut(files[0].Path[len(prefix):], "/")
+		child, taken := folder.child(name), files[:1]
+		if nested {
+			taken = files.Under(prefix + name)
+			different = append(different, e.compareSubfolder(dir, child, prefix+name+"/", taken)...)
+		} else if f := files[0]; child != nil && e.sameMode(child.Mode, f.Mode()) && holds(dir, child.Entry, f.Data) {
+			child.kept, child.sum = true, f.Sum
 		} else {
-			found[child] = entry.Type()
+			different = append(different, f)
 		}
+		files = files[len(taken):]
 	}
-	return err
+	if len(different) > 0 {
+		folder.gained.Store(true)
+	}
+	return different
 }
 
-var compareBuffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
-
-// holds reports whether the folder has a regular file with f's path and
-// contents, and if so its mode.
-func (e *existing) holds(f tree.File) (fs.FileMode, bool) {
-	if e.empty {
-		return 0, false
+func (e *existing) compareSubfolder(parent disk.Dir, folder *node, prefix string, files tree.Tree) (different tree.Tree) {
+	if folder == nil || !folder.Mode.IsDir() {
+		return files
 	}
-	file, err := os.OpenFile(e.path(f.Path), os.O_RDONLY|openFlags, 0)
+	dir, err := parent.Open(folder.Name)
 	if err != nil {
-		return 0, false
+		return files
 	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(f.Data)) {
-		return 0, false
-	}
-	buffer := compareBuffers.Get().(*[128 << 10]byte)
-	defer compareBuffers.Put(buffer)
-	for rest := f.Data; len(rest) > 0; {
-		chunk := buffer[:min(len(buffer), len(rest))]
-		if _, err := io.ReadFull(file, chunk); err != nil || !bytes.HasPrefix(rest, chunk) {
-			return 0, false
-		}
-		rest = rest[len(chunk):]
-	}
-	return info.Mode(), true
+	defer dir.Close()
+	return e.compareFolder(dir, folder, prefix, files)
 }
+
+func (n *node) child(name string) *node {
+	i := sort.Search(len(n.children), func(i int) bool { return n.children[i].Name >= name })
+	if i < len(n.children) && n.children[i].Name == name {
+		return &n.children[i]
+	}
+	return nil
+}
+
+// intact reports whether a file or folder is just what the build would put in
+// its place. It must not be asked until all files have been compared.
+func (n *node) intact() bool {
+	if !n.Mode.IsDir() {
+		return n.kept
+	}
+	if len(n.children) == 0 || n.gained.Load() || !exactMode(n.Mode&^fs.ModeDir, dirMode) {
+		return false
+	}
+	for i := range n.children {
+		if !n.children[i].intact() {
+			return false
+		}
+	}
+	return true
+}
+
+var compareBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func holds(dir disk.Dir, entry disk.Entry, data []byte) bool {
+	if !entry.Mode.IsRegular() || entry.Size != int64(len(data)) {
+		return false
+	}
+	buffer := compareBuffers.Get().(*[]byte)
+	defer compareBuffers.Put(buffer)
+	*buffer = slices.Grow((*buffer)[:0], len(data)+1)[:len(data)+1]
+	n, err := dir.Read(entry.Name, *buffer, len(data))
+	return err == nil && bytes.Equal((*buffer)[:n], data)
+}
+
+// exactMode compares permissions, on the systems that have them.
+func exactMode(got, want fs.FileMode) bool { return got == want || runtime.GOOS == "windows" }

@@ -7,7 +7,7 @@ import (
 )
 
 // replaceDir moves the folder next to the place of dir. What was there ends up
-// under next's old name, or is gone.
+// under next's old name.
 func replaceDir(next, dir string) error {
 	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
 		return os.Rename(next, dir)
@@ -23,6 +23,6 @@ func replaceDir(next, dir string) error {
 	if err := os.Rename(next, dir); err != nil {
 		return errors.Join(err, os.Rename(aside, dir))
 	}
-	removeTree(aside)
+	_ = os.Rename(aside, next) // or it is litter for the next build
 	return nil
 }

@@ -8,9 +8,10 @@ package tree
 import (
 	"cmp"
 	"crypto/sha256"
-	"fmt"
+	"encoding/hex"
 	"io/fs"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -44,10 +45,18 @@ type Tree []File
 
 // New returns the tree of files. Of two with one path, the later wins.
 func New(files ...File) Tree {
-	t := slices.Clone(files)
-	slices.Reverse(t)
-	slices.SortStableFunc(t, func(a, b File) int { return cmp.Compare(a.Path, b.Path) })
-	return slices.CompactFunc(t, func(a, b File) bool { return a.Path == b.Path })
+	// Sorting indexes is much quicker than a stable sort of the files themselves.
+	order := make([]int, len(files))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(strings.Compare(files[a].Path, files[b].Path), b-a) })
+	order = slices.CompactFunc(order, func(a, b int) bool { return files[a].Path == files[b].Path })
+	t := slices.Grow(Tree(nil), len(order))
+	for _, i := range order {
+		t = append(t, files[i])
+	}
+	return t
 }
 
 // With returns t with files added, replacing any of the same path.
@@ -116,7 +125,9 @@ func (t Tree) WithoutData() Tree { return t.mapped(func(f *File) { f.Data = nil 
 func (t Tree) Digest() Sum {
 	listing := make([]byte, 0, len(t)*128)
 	for _, f := range t {
-		listing = fmt.Appendf(listing, "%o %x %s\n", uint32(f.Mode()), f.Sum[:], f.Path)
+		listing = append(strconv.AppendUint(listing, uint64(f.Mode()), 8), ' ')
+		listing = append(hex.AppendEncode(listing, f.Sum[:]), ' ')
+		listing = append(append(listing, f.Path...), '\n')
 	}
 	return sha256.Sum256(listing)
 }

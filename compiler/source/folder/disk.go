@@ -2,10 +2,10 @@ package folder
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"sync"
 
+	"github.com/bundlec/bundlec/compiler/internal/disk"
 	"github.com/bundlec/bundlec/compiler/source/internal/once"
 	"github.com/bundlec/bundlec/compiler/source/volume"
 )
@@ -56,14 +56,14 @@ func NewDisk(ctx context.Context, sources, outputs []string) *Disk {
 
 // Open opens a folder as a source.
 func (d *Disk) Open(path string) (volume.Dir, error) {
-	root, err := os.OpenRoot(path)
+	handle, err := disk.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	source := &dir{disk: d, root: root, path: resolved(path)}
+	source := &dir{disk: d, handle: handle, path: resolved(path)}
 	if top := workTreeOf(source.path); top != "" {
 		if source.workTree, err = d.workTree(top, !d.sources[path]); err != nil {
-			root.Close()
+			handle.Close()
 			return nil, err
 		}
 	}

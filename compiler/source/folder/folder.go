@@ -2,62 +2,42 @@
 package folder
 
 import (
-	"cmp"
-	"errors"
-	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
-	"syscall"
 
+	"github.com/bundlec/bundlec/compiler/internal/disk"
 	"github.com/bundlec/bundlec/compiler/source/volume"
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
-// readFlags keep a file that has become a pipe from blocking the build, and
-// save the system calls with which package os would set the mode itself.
-const readFlags = os.O_RDONLY | syscall.O_NONBLOCK
-
-// dir is one open folder. Each has an os.Root of its own, so that a file costs
-// one openat however deep it lies.
+// dir is one open folder.
 type dir struct {
 	disk     *Disk
-	root     *os.Root
+	handle   disk.Dir
 	path     string   // absolute, and free of links
 	workTree workTree // that holds the folder, if one does
 }
 
 func (d *dir) List() ([]volume.Entry, error) {
-	f, err := d.root.OpenFile(".", readFlags, 0)
-	if err != nil {
-		return nil, err
+	listed, err := d.handle.List()
+	entries := make([]volume.Entry, len(listed))
+	for i, e := range listed {
+		entries[i] = d.entry(e)
 	}
-	defer f.Close()
-	infos, err := f.Readdir(-1)
-	if err != nil {
-		return nil, err
-	}
-	entries := make([]volume.Entry, len(infos))
-	for i, info := range infos {
-		entries[i] = d.entry(info)
-	}
-	slices.SortFunc(entries, func(a, b volume.Entry) int { return cmp.Compare(a.Name, b.Name) })
-	return entries, nil
+	return entries, err
 }
 
 func (d *dir) Stat(name string) (volume.Entry, error) {
-	info, err := d.root.Lstat(name)
+	e, err := d.handle.Stat(name)
 	if err != nil {
 		return volume.Entry{}, err
 	}
-	return d.entry(info), nil
+	return d.entry(e), nil
 }
 
-func (d *dir) entry(info fs.FileInfo) volume.Entry {
-	at := nameInDir{d.path, info.Name()}
+func (d *dir) entry(listed disk.Entry) volume.Entry {
+	at := nameInDir{d.path, listed.Name}
 	e := volume.Entry{
-		Name: info.Name(), Kind: volume.KindOf(info.Mode()), Size: info.Size(), Executable: tree.IsExecutable(info.Mode()),
+		Name: listed.Name, Kind: volume.KindOf(listed.Mode), Size: listed.Size, Executable: tree.IsExecutable(listed.Mode),
 		Ignored: d.workTree.ignored[at], Output: d.disk.outputs[at],
 	}
 	if d.workTree.hollow[at] {
@@ -67,14 +47,14 @@ func (d *dir) entry(info fs.FileInfo) volume.Entry {
 }
 
 func (d *dir) Open(name string) (volume.Dir, error) {
-	root, err := d.root.OpenRoot(name)
+	handle, err := d.handle.Open(name)
 	if err != nil {
 		return nil, err
 	}
-	sub := &dir{disk: d.disk, root: root, path: filepath.Join(d.path, name), workTree: d.workTree}
-	if _, err := root.Lstat(".git"); err == nil { // a clone or submodule has rules of its own
+	sub := &dir{disk: d.disk, handle: handle, path: filepath.Join(d.path, name), workTree: d.workTree}
+	if _, err := handle.Stat(".git"); err == nil { // a clone or submodule has rules of its own
 		if sub.workTree, err = d.disk.workTree(sub.path, true); err != nil {
-			root.Close()
+			handle.Close()
 			return nil, err
 		}
 	}
@@ -83,18 +63,13 @@ func (d *dir) Open(name string) (volume.Dir, error) {
 
 func (d *dir) Read(e volume.Entry) ([]byte, error) {
 	if e.Kind == volume.Link {
-		target, err := d.root.Readlink(e.Name)
+		target, err := d.handle.Readlink(e.Name)
 		return []byte(filepath.ToSlash(target)), err
 	}
-	f, err := d.root.OpenFile(e.Name, readFlags, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
 	// Asking for one byte too many shows in a single read that the file ends where it did.
 	data := make([]byte, e.Size+1)
-	n, err := io.ReadAtLeast(f, data, max(int(e.Size), 1))
-	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+	n, err := d.handle.Read(e.Name, data, int(e.Size))
+	if err != nil {
 		return nil, err
 	}
 	if int64(n) != e.Size {
@@ -103,4 +78,4 @@ func (d *dir) Read(e volume.Entry) ([]byte, error) {
 	return data[:n:n], nil
 }
 
-func (d *dir) Close() error { return d.root.Close() }
+func (d *dir) Close() error { return d.handle.Close() }

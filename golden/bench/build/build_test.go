@@ -58,7 +58,7 @@ func (b *bench) time(cmd *exec.Cmd) time.Duration {
 // over the freed inodes for a while, and slow whichever trial came next.
 func (b *bench) setAside(names ...string) {
 	for _, name := range names {
-		if err := os.Rename(b.Path(name), filepath.Join(b.t.TempDir(), name)); err != nil && !os.IsNotExist(err) {
+		if err := os.Rename(name, filepath.Join(b.t.TempDir(), "aside")); err != nil && !os.IsNotExist(err) {
 			b.t.Fatal(err)
 		}
 	}
@@ -67,27 +67,31 @@ func (b *bench) setAside(names ...string) {
 func (b *bench) build() time.Duration { return b.time(b.Command(harness.Bundlec(b.t), "build")) }
 
 func (b *bench) coldBuild() time.Duration {
-	b.setAside("dist", "bundles.lock.json")
+	b.setAside(b.Path("dist"), b.Path("bundles.lock.json"), b.Cache)
 	return b.build()
 }
 
 func TestCodexOfficial(t *testing.T) {
 	const source = "codex-official-0/plugins"
-	b := newBench(t, 1, "codex-official")
+	b, edited := newBench(t, 1, "codex-official"), newBench(t, 1, "codex-official")
+	edited.build()
 	baseline := func() time.Duration {
-		b.setAside("copy")
+		b.setAside(b.Path("copy"))
 		return b.time(b.Command("sh", "-c", "cp -r "+source+" copy && find copy -type f -exec sha256sum {} + >/dev/null"))
 	}
-	oneChanged := func() time.Duration {
-		const file = source + "/zoom/README.md"
-		b.Write(file, b.Read(file)+"\n")
-		return b.build()
+	changeOne := func(b *bench) func() time.Duration {
+		return func() time.Duration {
+			const file = source + "/zoom/README.md" // of the bundle with the most files
+			b.Write(file, b.Read(file)+"\n")
+			return b.build()
+		}
 	}
-	times := harness.Interleave(9, baseline, b.coldBuild, b.build, oneChanged)
+	times := harness.Interleave(9, baseline, b.coldBuild, b.build, changeOne(edited), changeOne(b))
 	harness.ReportRatio(t, "cold build", times[1], times[0], 0.8)
 	harness.ReportRatio(t, "nothing changed", times[2], times[0], 0.3)
 	harness.ReportRatio(t, "one file changed", times[3], times[0], 0.5)
-	harness.ReportMemory(t, "peak memory", b.peakKiB, 100)
+	harness.ReportRatio(t, "one file changed, first after a cold build", times[4], times[0], 0.5)
+	harness.ReportMemory(t, "peak memory", max(b.peakKiB, edited.peakKiB), 100)
 }
 
 func TestTenTimesTheCorpus(t *testing.T) {
