@@ -20,7 +20,7 @@ func FuzzFrontmatterReadsBack(f *testing.F) {
 		f.Add(seed, "value")
 	}
 	f.Fuzz(func(t *testing.T, key, value string) {
-		if !utf8.ValidString(key+value) || len(key) > 100 || key != strings.TrimSpace(key) || key == "<<" {
+		if !utf8.ValidString(key) || !utf8.ValidString(value) || len(key) > 100 || key != strings.TrimSpace(key) || key == "<<" {
 			t.Skip()
 		}
 		var written Frontmatter

@@ -47,8 +47,9 @@ func TestTwenty(t *testing.T) {
 		}
 	}
 	times := harness.Interleave(5, cold(codex, ""), cold(claude, ""), cold("bundlec build", config),
-		cold("bundlec build", config+"target \"claude\" {}\ntarget \"codex\" {}\n"))
-	harness.ReportRatio(t, "twenty plugins, cold, against Codex", times[2], times[0], 1.0/20)
-	harness.ReportRatio(t, "twenty plugins, cold, against Claude Code", times[2], times[1], 1.0/50)
+		cold("bundlec build", config+"target \"claude\" {}\ntarget \"codex\" {}\n"), cold(strings.ReplaceAll(codex, "codex ", "codex-npm "), ""))
+	harness.ReportRatio(t, "twenty, cold, against Codex from npm", times[2], times[4], 1.0/20)
+	harness.ReportRatio(t, "twenty, cold, against Codex's bare binary", times[2], times[0], 1.0/20)
+	harness.ReportRatio(t, "twenty, cold, against Claude Code", times[2], times[1], 1.0/50)
 	t.Logf("with targets for both hosts as well: %v", times[3].Round(time.Microsecond))
 }

@@ -45,10 +45,11 @@ func New(t testing.TB) *Machine {
 	}
 	arch := strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
 	for name, pattern := range map[string]string{
-		"claude":   "@anthropic-ai/claude-code-linux-" + arch + "/claude",
-		"codex":    "@openai/codex-linux-" + arch + "/vendor/*/bin/codex",
-		"node":     "node-linux-" + arch + "/bin/node",
-		"openclaw": "openclaw/openclaw.mjs",
+		"codex-npm": "@openai/codex/bin/codex.js", // what npm puts on the path: Node, which starts the binary
+		"claude":    "@anthropic-ai/claude-code-linux-" + arch + "/claude",
+		"codex":     "@openai/codex-linux-" + arch + "/vendor/*/bin/codex",
+		"node":      "node-linux-" + arch + "/bin/node",
+		"openclaw":  "openclaw/openclaw.mjs",
 	} {
 		found, _ := filepath.Glob(filepath.Join(modules, pattern)) // the patterns are well formed
 		if len(found) != 1 {
