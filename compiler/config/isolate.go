@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"strings"
@@ -25,8 +26,9 @@ import (
 // stack overflow in one is fatal. So a program that might not end is evaluated
 // by a child process of this same binary, which stops itself at its limits.
 
-// evaluatorArg is the only argument of that child.
-const evaluatorArg = "__evaluate-config"
+// evaluatorArg is the only argument of that child. It looks like a flag, so that
+// a binary that forgot ServeEvaluation refuses it and does not run again.
+const evaluatorArg = "--evaluate-config"
 
 // How the child exits when it stops itself.
 const (
@@ -35,6 +37,8 @@ const (
 )
 
 type limits struct {
+	// Time is processor time, which does not pass while a busy machine runs
+	// something else.
 	Time   time.Duration
 	Memory int
 }
@@ -55,9 +59,12 @@ type (
 	}
 )
 
-// The child is taken over here and not in main, because then every binary that
-// can call Load can also serve as its evaluator, test binaries included.
-func init() {
+func init() { ServeEvaluation() }
+
+// ServeEvaluation does the child's work and exits, if this process was started
+// as one; otherwise it returns at once. A program that loads configs calls it
+// first thing in main, or in TestMain.
+func ServeEvaluation() {
 	if len(os.Args) != 2 || os.Args[1] != evaluatorArg {
 		return
 	}
@@ -87,11 +94,15 @@ func (p program) run() (r result) {
 func (l limits) enforce() {
 	debug.SetMaxStack(l.Memory / 4)
 	debug.SetMemoryLimit(int64(l.Memory) * 3 / 4) // so that garbage alone never reaches the limit
-	time.AfterFunc(l.Time, func() { os.Exit(exitTime) })
+	runtime.GOMAXPROCS(2) // or the collector would spend the time on every idle processor
 	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	for range time.Tick(2 * time.Millisecond) {
-		if metrics.Read(heap); heap[0].Value.Uint64() > uint64(l.Memory) {
+		metrics.Read(heap)
+		switch {
+		case heap[0].Value.Uint64() > uint64(l.Memory):
 			os.Exit(exitMemory)
+		case processorTime() > l.Time:
+			os.Exit(exitTime)
 		}
 	}
 }
@@ -136,7 +147,7 @@ func (p program) explain(err error) diag.Diagnostic {
 	var excess string
 	switch {
 	case code == exitTime:
-		excess = fmt.Sprintf("takes longer than the limit of %v", p.Limits.Time)
+		excess = fmt.Sprintf("takes longer than the limit of %v of processor time", p.Limits.Time)
 	case code == exitMemory || strings.Contains(stderr, "out of memory") || strings.Contains(stderr, "cannot allocate memory"):
 		excess = fmt.Sprintf("needs more memory than the limit of %d MiB", p.Limits.Memory>>20)
 	case strings.Contains(stderr, "stack overflow"):

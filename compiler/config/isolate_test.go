@@ -13,6 +13,11 @@ import (
 	"github.com/bundlec/bundlec/compiler/config/internal/value"
 )
 
+func TestMain(m *testing.M) {
+	ServeEvaluation()
+	m.Run()
+}
+
 const endlessJsonnet = `local f(n) = if n == 0 then 0 else f(n - 1) + f(n - 1); { name: f(100) }`
 
 func doublingLocals(n int) string {
