@@ -188,8 +188,13 @@ func TestModernClientGivesRootsToAServerThatAskedAtItsStart(t *testing.T) {
 		SupportedProtocolVersions: []string{gt.Legacy},
 		InitializedHandler: func(_ context.Context, req *mcp.InitializedRequest) {
 			go func() {
-				_, err := req.Session.ListRoots(t.Context(), nil)
-				refused <- err
+				// The request does not leave the server before our stream is open.
+				for ; t.Context().Err() == nil; time.Sleep(time.Millisecond) {
+					if _, err := req.Session.ListRoots(t.Context(), nil); err == nil || strings.Contains(err.Error(), "cannot be asked") {
+						refused <- err
+						return
+					}
+				}
 			}()
 		},
 		RootsListChangedHandler: func(_ context.Context, req *mcp.RootsListChangedRequest) {
@@ -200,12 +205,12 @@ func TestModernClientGivesRootsToAServerThatAskedAtItsStart(t *testing.T) {
 			}()
 		},
 	})
-	server.AddTool(&mcp.Tool{Name: "root", InputSchema: gt.Map{"type": "object"}}, func(ctx context.Context, _ *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	server.AddTool(&mcp.Tool{Name: "root", InputSchema: gt.Map{"type": "object"}}, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		select {
 		case root := <-roots:
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: root}}}, nil
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		case <-t.Context().Done():
+			return nil, t.Context().Err()
 		}
 	})
 	url := remote(t, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))

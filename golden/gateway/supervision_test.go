@@ -5,6 +5,7 @@ package gateway
 import (
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -92,6 +93,18 @@ func TestCrashFailsOneCallAndReplaysNone(t *testing.T) {
 			equal(t, len(p.Words("starts")), 4)
 		})
 	}
+}
+
+func TestCallAfterAnUnnoticedDeathSucceeds(t *testing.T) {
+	t.Parallel()
+	// The helper holds stdout open and delays the news of the server's end.
+	p := bundled(t, `sh -c 'trap "" TERM; exec sleep 600' </dev/null &`, "-starts", "starts")
+	c := p.Serve().Connect(gt.Options{Era: gt.Legacy})
+	c.Call("s__do", nil)
+	pid := must(strconv.Atoi(p.Words("starts")[0]))(t)
+	check(t, syscall.Kill(pid, syscall.SIGKILL))
+	gt.Eventually(t, "the server has been reaped", func() bool { return syscall.Kill(pid, 0) != nil })
+	contains(t, c.Call("s__do", nil), "|do|")
 }
 
 func TestServerThatKeepsFailingIsBackedOff(t *testing.T) {

@@ -5,6 +5,7 @@ package upstream
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -14,6 +15,7 @@ import (
 	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/runtime/mcp"
 	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+	"github.com/bundlec/bundlec/runtime/mcp/transport"
 	"github.com/bundlec/bundlec/runtime/supervise"
 )
 
@@ -124,6 +126,14 @@ func (s *Server) Running() bool { return len(s.pool.running(func(*slot) bool { r
 // and name, and is refused unless the very process that would get it offers that
 // item as it was pinned.
 func (s *Server) Call(ctx context.Context, req *mcp.Request, kind mcp.Kind, name string) (jsonrpc.Object, error) {
+	result, err := s.call(ctx, req, kind, name)
+	if errors.Is(err, transport.ErrUnsent) { // the process died unnoticed, so this is no replay
+		return s.call(ctx, req, kind, name)
+	}
+	return result, err
+}
+
+func (s *Server) call(ctx context.Context, req *mcp.Request, kind mcp.Kind, name string) (jsonrpc.Object, error) {
 	l, err := s.pool.acquire(ctx, req.Caller, true)
 	if err != nil {
 		return nil, s.failed(err)

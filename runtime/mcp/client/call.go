@@ -9,6 +9,7 @@ import (
 
 	"github.com/bundlec/bundlec/runtime/mcp"
 	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
+	"github.com/bundlec/bundlec/runtime/mcp/transport"
 )
 
 const (
@@ -25,10 +26,12 @@ const (
 func (c *Conn) Call(ctx context.Context, req *mcp.Request) (jsonrpc.Object, error) {
 	c.setLogLevel(ctx, req)
 	params := req.Params
-	for range maxRounds {
+	for round := range maxRounds {
 		result, err := c.roundTrip(ctx, &call{req: req, sent: req.Sent}, req.Method, params, c.options.RequestTimeout)
 		kind := result.Text("resultType")
 		switch {
+		case round > 0 && errors.Is(err, transport.ErrUnsent):
+			return nil, errors.New("it had gone before it could be given the client's input")
 		case err != nil || req.Modern:
 			return result, err
 		case kind == "complete" && c.Modern():

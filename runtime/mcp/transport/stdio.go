@@ -13,7 +13,10 @@ import (
 
 // exitDelay is how long a process that has closed a pipe is given to end, so
 // that the error can say how it did.
-const exitDelay = time.Second
+const exitDelay = 2 * time.Second
+
+// ErrUnsent matches the failure of a message that the server cannot have read.
+var ErrUnsent = errors.New("it had gone before the request was sent")
 
 // Process is the child at the other end of the pipes.
 type Process interface {
@@ -94,8 +97,9 @@ func (t *Stdio) Send(_ context.Context, m *jsonrpc.Message) error {
 	if err != nil {
 		err = t.ended(errors.New("it closed its stdin"))
 		t.receiver.Fail(err)
+		return fmt.Errorf("%w: %w", ErrUnsent, err)
 	}
-	return err
+	return nil
 }
 
 // Close implements Transport.

@@ -141,7 +141,7 @@ func (t *Streamable) exchange(ctx context.Context, m *jsonrpc.Message, answered 
 		if *answered || at.id == "" || errors.Is(err, jsonrpc.ErrTooLarge) || !sleep(ctx, at.retry) {
 			return fmt.Errorf("its stream ended before the answer: %w", err)
 		}
-		if resp, err = t.get(ctx, at.id); err != nil {
+		if resp, err = t.get(ctx, at.id); err != nil { //nolint:bodyclose // read closes it
 			return fmt.Errorf("its stream broke and cannot be resumed: %w", err)
 		}
 	}
@@ -161,7 +161,7 @@ func answerIn(err error) *jsonrpc.Message {
 func (t *Streamable) listen(opened func()) {
 	var at position
 	for delay, offered := time.Duration(0), false; ; {
-		resp, err := t.get(t.ctx, at.id) //nolint:bodyclose // read closes it
+		resp, err := t.get(t.ctx, at.id)
 		opened()
 		switch {
 		case err == nil:
