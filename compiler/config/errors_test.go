@@ -93,9 +93,33 @@ func TestJsonnetCannotLearnWhereTheProjectIs(t *testing.T) {
 	}
 }
 
-func TestAssertionsCannotTestAReference(t *testing.T) {
-	_, diags := Parse(t.Context(), ".", JsonnetFile, []byte("{ assert !std.isEmpty('${TOKEN}') }"), nil)
-	if len(diags) != 1 || diags[0].Code != "config-reference" {
+func TestJsonnetCannotTestAReference(t *testing.T) {
+	for _, src := range []string{
+		`{ assert !std.isEmpty('${TOKEN}') }`,
+		`{ name: if '${STAGE}' == 'prod' then 'a' else 'b' }`,
+		`local set(s) = '' != s; { name: if set('${STAGE}') then 'a' }`,
+		`{ local stage = '${STAGE}', name: if std.startsWith(stage, 'prod') then 'a' }`,
+		`{ name: if std.length('${STAGE}') > 0 then 'a' }`,
+	} {
+		_, diags := Parse(t.Context(), ".", JsonnetFile, []byte(src), nil)
+		if len(diags) != 1 || diags[0].Code != "config-reference" || diags[0].Line != 1 {
+			t.Errorf("%s gave:\n%s", src, render(diags))
+		}
+	}
+}
+
+func TestGuardsLeaveOtherJsonnetAlone(t *testing.T) {
+	_, diags := Parse(t.Context(), ".", JsonnetFile, []byte(`
+local depth(n) = if n == 0 then 0 else 1 + depth(n - 1), token = '${TOKEN}';
+{
+  local two = 2,
+  one:: 1,
+  assert token != null && token != 1 && token == token && '$${A}' != 'a',
+  assert self.one == 1 && $.one != two && [n for n in [1, 2] if n == two] == [2],
+  assert std.length([token]) == 1 && std.length(depth) == 1 && std.length({ f():: 1 }) == 0,
+  assert depth(200) == 200,
+} + { assert super.one == 1 }`), nil)
+	if len(diags) > 0 {
 		t.Errorf("got:\n%s", render(diags))
 	}
 }

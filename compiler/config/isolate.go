@@ -94,7 +94,7 @@ func (p program) run() (r result) {
 func (l limits) enforce() {
 	debug.SetMaxStack(l.Memory / 4)
 	debug.SetMemoryLimit(int64(l.Memory) * 3 / 4) // so that garbage alone never reaches the limit
-	runtime.GOMAXPROCS(2) // or the collector would spend the time on every idle processor
+	runtime.GOMAXPROCS(2)                         // or the collector would spend the time on every idle processor
 	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	for range time.Tick(2 * time.Millisecond) {
 		metrics.Read(heap)

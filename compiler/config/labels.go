@@ -6,8 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/bundlec/bundlec/ir/diag"
 	"github.com/bundlec/bundlec/ir/text"
 )
@@ -44,7 +42,7 @@ func distinct[T any](read func(*object, Block) (T, bool)) func(*object, Block) (
 			o.diags.Add(diag.Errorf(b.Pos, "config-label", "%q cannot name %s", b.Name, o.what).WithFix("%s", fix))
 			return result, false
 		}
-		folded := strings.ToLower(norm.NFC.String(b.Name))
+		folded := strings.ToLower(b.Name)
 		if other, taken := seen[folded]; taken {
 			o.diags.Add(diag.Errorf(b.Pos, "config-duplicate", "%q and %q are one name where case does not matter", b.Name, other.Name).
 				WithNote(other.Pos, "the other declaration").WithFix("rename one of them"))

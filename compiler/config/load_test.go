@@ -130,6 +130,23 @@ func TestBothLanguagesGiveTheSameModel(t *testing.T) {
 	}
 }
 
+func TestBothLanguagesNormalizeText(t *testing.T) {
+	const composed, decomposed = "caf\u00e9-\uD55C", "cafe\u0301-\u1112\u1161\u11AB"
+	for file, src := range map[string]string{
+		HCLFile:     "variable \"v\" {}\nagent \"X\" {}\nsettings = { \"X\" = [\"X\", var.v] }",
+		JsonnetFile: "function(v) { agents: { 'X': {} }, settings: { 'X': ['X', v] } }",
+	} {
+		c, diags := Parse(t.Context(), ".", file, []byte(strings.ReplaceAll(src, "X", decomposed)), map[string]string{"v": decomposed})
+		if len(diags) > 0 {
+			t.Fatal(diags)
+		}
+		want := strings.ReplaceAll(`{"X":["X","X"]}`, "X", composed)
+		if c.Agents[0].Name != composed || string(c.Settings.Value) != want {
+			t.Errorf("%s gave %+q and %+q", file, c.Agents[0].Name, c.Settings.Value)
+		}
+	}
+}
+
 func TestSoundBlocksSurviveErrors(t *testing.T) {
 	got, diags := Parse(t.Context(), ".", HCLFile, []byte(`
 marketplace "broken" {}

@@ -17,6 +17,9 @@ type Field[T any] struct {
 	Set   bool // false if the config does not mention it
 }
 
+// FieldOf returns a field that no file declares. It is set unless value is empty.
+func FieldOf[S ~string](value S) Field[S] { return Field[S]{Value: value, Set: value != ""} }
+
 // Or returns the value, or fallback if the field is not set.
 func (f Field[T]) Or(fallback T) T {
 	if f.Set {

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -112,21 +113,34 @@ func component(category Category, bundle, id string) Subject {
 	return Subject{Category: category, Bundle: bundle, Kind: kind, Name: name}
 }
 
+// runsOwnFiles reports whether a server or hook can run code from the bundle's folder.
 func runsOwnFiles(b *lockfile.Bundle) bool {
-	var words []string
 	for _, s := range b.MCPServers {
-		words = append(append(words, s.Command, s.Cwd), s.Args...)
-	}
-	for _, s := range b.LSPServers {
-		words = append(append(words, s.Command, s.Cwd), s.Args...)
-	}
-	for _, hooks := range b.Hooks {
-		for _, hook := range hooks {
-			words = append(words, hook.Action)
+		if namesRoot(s.Launch) {
+			return true
 		}
 	}
-	root := template.Ref(template.Root).String()
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, root) })
+	for _, s := range b.LSPServers {
+		if namesRoot(s.Launch) {
+			return true
+		}
+	}
+	// A hook's shell finds the folder by itself, in a variable or as its working
+	// directory, and a handler can import any file.
+	runsCode := func(hook lockfile.Hook) bool { return hook.Type == "command" || hook.Type == "handler" }
+	for _, hooks := range b.Hooks {
+		if slices.ContainsFunc(hooks, runsCode) {
+			return true
+		}
+	}
+	return false
+}
+
+// namesRoot reports whether a server is told where its bundle is. A variable
+// such as PYTHONPATH is enough to run code from there.
+func namesRoot(l lockfile.Launch) bool {
+	words := slices.Concat([]string{l.Command, l.Cwd}, l.Args, slices.Collect(maps.Values(l.Env)))
+	return strings.Contains(strings.Join(words, " "), template.Ref(template.Root).String())
 }
 
 func (e *entry) source(prefix string, s lockfile.Source) {

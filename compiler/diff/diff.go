@@ -77,13 +77,14 @@ func Compare(before, after *lockfile.Lock) Report {
 	}
 	for subject, current := range is {
 		old, existed := was[subject]
-		if !existed && !current.onlyIfChanged {
-			changes = append(changes, Change{Added, subject, compareFields(nil, current.fields)})
-		} else if existed {
+		switch {
+		case existed:
 			fields := slices.Concat(compareFields(old.fields, current.fields), compareFields(old.details, current.details))
 			if len(fields) > 0 {
 				changes = append(changes, Change{Changed, subject, fields})
 			}
+		case !current.onlyIfChanged:
+			changes = append(changes, Change{Added, subject, compareFields(nil, current.fields)})
 		}
 	}
 	changes = append(changes, findHiddenText(changes)...)
@@ -145,10 +146,10 @@ func fieldOrder() []string {
 func riskiestFirst(a, b Change) int {
 	categories := []Category{Execution, HiddenText, Access, Tools, Content, Sources}
 	kinds := []string{"mcp-server", "lsp-server", "hooks", "hook-pack", "executable", kindRunnable, "packages", "lsp-packages"}
-	last := []Action{Removed}
+	actions := []Action{Removed} // compared in reverse, since what is gone matters least
 	return cmp.Or(
 		cmp.Compare(rank(categories, a.Category), rank(categories, b.Category)),
-		cmp.Compare(rank(last, b.Action), rank(last, a.Action)),
+		cmp.Compare(rank(actions, b.Action), rank(actions, a.Action)),
 		cmp.Compare(rank(kinds, a.Kind), rank(kinds, b.Kind)),
 		cmp.Compare(a.Bundle, b.Bundle), cmp.Compare(a.Server, b.Server),
 		cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name),

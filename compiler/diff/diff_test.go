@@ -186,3 +186,30 @@ func TestRiskiestFirst(t *testing.T) {
 		t.Errorf("got %s", r.JSON())
 	}
 }
+
+func TestChangedFilesThatCanRunComeFirst(t *testing.T) {
+	server := func(l lockfile.Launch) lockfile.Bundle {
+		return lockfile.Bundle{Servers: lockfile.Servers{MCPServers: map[string]*lockfile.MCPServer{"s": {Launch: l}}}}
+	}
+	hook := func(h lockfile.Hook) lockfile.Bundle {
+		return lockfile.Bundle{Hooks: map[string][]lockfile.Hook{"hooks:hooks": {h}}}
+	}
+	for name, test := range map[string]struct {
+		bundle lockfile.Bundle
+		want   Category
+	}{
+		"argument":         {server(lockfile.Launch{Command: "node", Args: []string{"${bundle.root}/s.js"}}), Execution},
+		"search path":      {server(lockfile.Launch{Command: "python", Env: map[string]string{"PYTHONPATH": "${bundle.root}"}}), Execution},
+		"shell variable":   {hook(lockfile.Hook{Type: "command", Action: "node $CLAUDE_PLUGIN_ROOT/h.js"}), Execution},
+		"hook pack":        {hook(lockfile.Hook{Type: "handler", Action: "handler.ts"}), Execution},
+		"installed server": {server(lockfile.Launch{Command: "gopls"}), Sources},
+		"prompt hook":      {hook(lockfile.Hook{Type: "prompt", Action: "Check it"}), Sources},
+	} {
+		before, after := test.bundle, test.bundle
+		after.Digest[0] = 1
+		report := Compare(&lockfile.Lock{Bundles: map[string]*lockfile.Bundle{"b": &before}}, &lockfile.Lock{Bundles: map[string]*lockfile.Bundle{"b": &after}})
+		if got := report.Changes[0].Category; got != test.want {
+			t.Errorf("%s: the first change is in %q, want %q", name, got, test.want)
+		}
+	}
+}

@@ -88,7 +88,7 @@ func (r Report) sections() iter.Seq2[string, string] {
 
 func (c Change) write(b *strings.Builder) {
 	line := func(s string) { b.WriteString(strings.TrimRight(text.Line(s), " ") + "\n") }
-	line(map[Action]string{Added: "+ ", Changed: "~ ", Removed: "- "}[c.Action] + c.String())
+	line(c.Action.sign() + " " + c.String())
 	for _, f := range c.Fields {
 		for _, v := range f.Removed {
 			line("-     " + f.Name + ": " + v)
@@ -97,6 +97,16 @@ func (c Change) write(b *strings.Builder) {
 			line("+     " + f.Name + ": " + v)
 		}
 	}
+}
+
+func (a Action) sign() string {
+	switch a {
+	case Added:
+		return "+"
+	case Removed:
+		return "-"
+	}
+	return "~"
 }
 
 // String names the subject, such as "tool search of server github in bundle hub".

@@ -65,15 +65,16 @@ func (v *visit) transportAliases(ctx context.Context) {
 	}
 	var places []diag.Pos
 	for _, s := range servers {
-		if s.Transport.Value == "http" {
+		// Servers that one Jsonnet function makes share a place.
+		if s.Transport.Value == "http" && !slices.Contains(places, s.Transport.Pos) {
 			places = append(places, s.Transport.Pos)
 		}
 	}
 	advice := fmt.Sprintf("write %q", ir.StreamableHTTP)
-	if editable := cfg.File == config.HCLFile; editable && !v.fix {
+	if !v.fix {
 		advice += ", or " + runFix
-	} else if editable && len(places) > 0 {
-		left, diags := v.editor.SetTransports(ctx, places, string(ir.StreamableHTTP))
+	} else if len(places) > 0 {
+		left, diags := v.editor.ExpandTransportAliases(ctx, places)
 		if n := len(places) - len(left); n > 0 {
 			v.Fixed = append(v.Fixed, fmt.Sprintf(`rewrote %s from "http" to %q`, text.Count(n, "transport"), ir.StreamableHTTP))
 		}

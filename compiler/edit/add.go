@@ -53,23 +53,18 @@ func (p Project) Add(ctx context.Context, req Request) (*Added, diag.List) {
 	})
 	defer resolver.Close()
 
-	added, declared := &Added{}, config.Bundle{Format: field(req.Format)}
+	added := &Added{}
+	var declared config.Bundle
 	if req.Plugin == "" {
-		declared.Location, diags = s.locate(req)
-		declared.Name = labelFor(baseName(declared.Location))
+		declared, diags = s.direct(req)
 	} else {
-		var m config.Marketplace
-		var isNew bool
-		if m, isNew, diags = s.marketplace(req, resolver); isNew {
-			s.add("marketplace", m.Name, append(locationAttributes(m.Location), attribute{"format", string(m.Format.Value)})...)
-			scope.Marketplaces, added.Marketplace, declared.Format = append(scope.Marketplaces, m), m.Name, field[ir.Format]("")
-		}
-		declared.Name, declared.Marketplace, declared.Plugin = labelFor(req.Plugin), field(m.Name), field(req.Plugin)
+		declared, added.Marketplace, diags = s.listed(req, resolver, scope)
 	}
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	if added.Bundle, diags = load(ctx, resolver, declared); diags.HasErrors() {
+	added.Bundle, diags = load(ctx, resolver, declared)
+	if diags.HasErrors() {
 		return nil, diags
 	}
 	if own := added.Bundle.About.Name; req.Plugin == "" && own != "" {
@@ -81,6 +76,26 @@ func (p Project) Add(ctx context.Context, req Request) (*Added, diag.List) {
 		return nil, diags
 	}
 	return added, nil
+}
+
+// direct returns the declaration of a bundle that has a source of its own.
+func (s *session) direct(req Request) (config.Bundle, diag.List) {
+	l, diags := s.locate(req)
+	return config.Bundle{Block: config.Block{Name: labelFor(baseName(l))}, Location: l, Format: config.FieldOf(req.Format)}, diags
+}
+
+// listed returns the declaration of a marketplace's plugin. If the config lacks
+// the marketplace, listed adds it to the document and to scope, and returns its label.
+func (s *session) listed(req Request, resolver *source.Resolver, scope *config.Config) (b config.Bundle, newMarketplace string, diags diag.List) {
+	m, isNew, diags := s.marketplace(req, resolver)
+	b = config.Bundle{Block: config.Block{Name: labelFor(req.Plugin)}, Marketplace: config.FieldOf(m.Name), Plugin: config.FieldOf(req.Plugin)}
+	if !isNew {
+		b.Format = config.FieldOf(req.Format)
+		return b, "", diags
+	}
+	s.add("marketplace", m.Name, append(locationAttributes(m.Location), attribute{"format", string(m.Format.Value)})...)
+	scope.Marketplaces = append(scope.Marketplaces, m)
+	return b, m.Name, diags
 }
 
 func load(ctx context.Context, resolver *source.Resolver, declared config.Bundle) (*ir.Bundle, diag.List) {
@@ -99,7 +114,7 @@ func (s *session) declare(ctx context.Context, b config.Bundle) diag.List {
 		}
 	}
 	if b.Plugin.Value == b.Name {
-		b.Plugin = field("")
+		b.Plugin = config.FieldOf("")
 	}
 	s.add("bundle", b.Name, append(locationAttributes(b.Location),
 		attribute{"marketplace", b.Marketplace.Value}, attribute{"plugin", b.Plugin.Value}, attribute{"format", string(b.Format.Value)})...)
@@ -110,9 +125,10 @@ func (s *session) declare(ctx context.Context, b config.Bundle) diag.List {
 func (s *session) marketplace(req Request, resolver *source.Resolver) (m config.Marketplace, isNew bool, diags diag.List) {
 	var labels []string
 	for _, declared := range s.config.Marketplaces {
-		if labels = append(labels, declared.Name); declared.Name == req.Source && req.Ref+req.Subdir == "" {
+		if declared.Name == req.Source && req.Ref == "" && req.Subdir == "" {
 			return declared, false, nil
 		}
+		labels = append(labels, declared.Name)
 	}
 	m.Location, diags = s.locate(req)
 	if diags.HasErrors() && config.CheckName(req.Source) == "" {
@@ -125,7 +141,7 @@ func (s *session) marketplace(req Request, resolver *source.Resolver) (m config.
 	if diags.HasErrors() {
 		return m, false, diags
 	}
-	m.Format = field(req.Format)
+	m.Format = config.FieldOf(req.Format)
 	for _, declared := range s.config.Marketplaces {
 		if sameLocation(declared.Location, m.Location) && (!m.Format.Set || m.Format.Value == declared.Format.Value) {
 			return declared, false, nil
@@ -153,19 +169,23 @@ func (s *session) locate(req Request) (config.Location, diag.List) {
 		return l, diag.List{diag.Errorf(diag.Pos{}, "credentials-in-source", "%s holds credentials, which would be written to the config", text.RedactURL(req.Source)).
 			WithFix("leave them out; git takes them from its credential helper")}
 	}
-	for _, local := range []*config.Field[string]{&l.Path, &l.Archive} {
-		if relative, err := filepath.Rel(s.Dir, local.Value); err == nil { // fails unless it is absolute
-			local.Value = filepath.ToSlash(relative)
-		}
+	l.Path.Value, l.Archive.Value = s.relative(l.Path.Value), s.relative(l.Archive.Value)
+	if filepath.IsAbs(l.Git.Value) {
+		l.Git.Value = source.LocalRepository(s.relative(l.Git.Value))
 	}
-	l.Ref, l.Subdir = field(cmp.Or(req.Ref, l.Ref.Value)), field(cmp.Or(req.Subdir, l.Subdir.Value))
+	l.Ref, l.Subdir = config.FieldOf(cmp.Or(req.Ref, l.Ref.Value)), config.FieldOf(cmp.Or(req.Subdir, l.Subdir.Value))
 	if l.Path.Set && l.Ref.Set { // only a repository has refs
-		l.Git, l.Path = field(l.Path.Value), field("")
-		if filepath.IsLocal(l.Git.Value) { // or it would read as owner/repo
-			l.Git.Value = "./" + path.Clean(l.Git.Value)
-		}
+		l.Git, l.Path = config.FieldOf(source.LocalRepository(l.Path.Value)), config.FieldOf("")
 	}
 	return l, nil
+}
+
+// relative returns an absolute path as one from the project, and anything else as it is.
+func (s *session) relative(name string) string {
+	if relative, err := filepath.Rel(s.Dir, name); err == nil {
+		return filepath.ToSlash(relative)
+	}
+	return name
 }
 
 func locationAttributes(l config.Location) []attribute {
@@ -195,8 +215,4 @@ func labelFor(name string) string {
 		return "plugin"
 	}
 	return label
-}
-
-func field[S ~string](value S) config.Field[S] {
-	return config.Field[S]{Value: value, Set: value != ""}
 }

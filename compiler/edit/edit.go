@@ -1,4 +1,4 @@
-// Package edit changes a project's HCL config on behalf of commands. An edit is
+// Package edit changes a project's config on behalf of commands. An edit is
 // saved whole, and only if it brings in no error.
 package edit
 
@@ -34,14 +34,19 @@ type session struct {
 	*document
 }
 
+// begin starts an edit that adds or removes blocks, which only HCL allows.
 func (p Project) begin(ctx context.Context) (*session, diag.List) {
+	if slices.Equal(config.Find(p.Dir), []string{config.JsonnetFile}) {
+		return nil, diag.List{diag.Errorf(diag.Pos{File: config.JsonnetFile}, "config-not-editable", "a Jsonnet config is a program, which bundlec cannot edit").
+			WithFix("make the change in %s yourself", config.JsonnetFile)}
+	}
+	return p.open(ctx)
+}
+
+func (p Project) open(ctx context.Context) (*session, diag.List) {
 	name, data, diags := config.Read(p.Dir)
 	if diags.HasErrors() {
 		return nil, diags
-	}
-	if name != config.HCLFile {
-		return nil, diag.List{diag.Errorf(diag.Pos{File: name}, "config-not-editable", "a Jsonnet config is a program, which bundlec cannot edit").
-			WithFix("make the change in %s yourself", name)}
 	}
 	cfg, diags := config.Parse(ctx, p.Dir, name, data, p.Vars)
 	if cfg == nil {
@@ -52,15 +57,15 @@ func (p Project) begin(ctx context.Context) (*session, diag.List) {
 
 // save writes the document, or returns the errors that it would bring in.
 func (s *session) save(ctx context.Context) diag.List {
-	_, diags := config.Parse(ctx, s.Dir, config.HCLFile, s.bytes(), s.Vars)
+	_, diags := config.Parse(ctx, s.Dir, s.config.File, s.bytes(), s.Vars)
 	diags = slices.DeleteFunc(diags, func(d diag.Diagnostic) bool {
 		return slices.ContainsFunc(s.known, func(old diag.Diagnostic) bool { return old.Message == d.Message })
 	})
 	if diags.HasErrors() {
 		return diags
 	}
-	if err := replaceFile(filepath.Join(s.Dir, config.HCLFile), s.bytes()); err != nil {
-		return diag.List{unwritable(err)}
+	if err := replaceFile(filepath.Join(s.Dir, s.config.File), s.bytes()); err != nil {
+		return diag.List{diag.Errorf(diag.Pos{File: s.config.File}, "config-unwritable", "%v", err).WithFix("make the project's folder writable")}
 	}
 	return nil
 }
@@ -82,12 +87,9 @@ func replaceFile(path string, data []byte) error {
 	return os.Chmod(path, info.Mode().Perm())
 }
 
-func unwritable(err error) diag.Diagnostic {
-	return diag.Errorf(diag.Pos{File: config.HCLFile}, "config-unwritable", "%v", err).WithFix("make the project's folder writable")
-}
-
 const starter = `# The plugins of this project. "bundlec add" appends to this file, and
 # "bundlec build" compiles it into bundles.lock.json and dist/.
+# Commit this file and the lock, and have git ignore dist/.
 #
 # bundle "review" { path = "./plugins/review" }
 #
@@ -120,7 +122,8 @@ func (p Project) Remove(ctx context.Context, name string) (blockType string, dia
 	}
 	var names []string
 	for _, b := range s.config.Bundles {
-		if names = append(names, b.Name); b.Marketplace.Value == name {
+		names = append(names, b.Name)
+		if b.Marketplace.Value == name {
 			diags.Add(diag.Errorf(b.Marketplace.Pos, "marketplace-in-use", "bundle %q comes from the marketplace %q", b.Name, name).
 				WithFix("remove that bundle first"))
 		}
@@ -133,18 +136,4 @@ func (p Project) Remove(ctx context.Context, name string) (blockType string, dia
 	}
 	return "", diag.List{diag.Errorf(diag.Pos{File: config.HCLFile}, "unknown-bundle", "the config has no bundle %q", name).
 		WithFix("%s", diag.Suggest(name, names))}
-}
-
-// SetTransports rewrites the transport attributes at the given places, and
-// returns those where it could not because the value is computed.
-func (p Project) SetTransports(ctx context.Context, places []diag.Pos, transport string) (left []diag.Pos, diags diag.List) {
-	s, diags := p.begin(ctx)
-	if s == nil {
-		return places, diags
-	}
-	left = slices.DeleteFunc(slices.Clone(places), func(pos diag.Pos) bool { return s.replace(pos.Line, "transport", transport) })
-	if diags := s.save(ctx); diags.HasErrors() {
-		return places, diags
-	}
-	return left, nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/bundlec/bundlec/ir/text"
 )
@@ -59,7 +60,7 @@ func (d *document) add(blockType, label string, attributes ...attribute) {
 func (d *document) remove(blockType, label string) bool {
 	blocks := d.blocks()
 	i := slices.IndexFunc(blocks, func(b *hclsyntax.Block) bool {
-		return b.Type == blockType && slices.Equal(b.Labels, []string{label})
+		return b.Type == blockType && len(b.Labels) == 1 && norm.NFC.String(b.Labels[0]) == norm.NFC.String(label)
 	})
 	if i < 0 {
 		return false
@@ -86,23 +87,6 @@ func cutLineEnd(b []byte) ([]byte, bool) {
 
 func trimLineEnd(b []byte) []byte {
 	return bytes.TrimSuffix(bytes.TrimSuffix(b, []byte("\n")), []byte("\r"))
-}
-
-// replace sets the attribute of that name and line to another string. It reports
-// false if the old value is computed, and not written out.
-func (d *document) replace(line int, name, replacement string) bool {
-	for pending := d.blocks(); len(pending) > 0; pending = append(pending[1:], pending[0].Body.Blocks...) {
-		attr := pending[0].Body.Attributes[name]
-		if attr == nil || attr.NameRange.Start.Line != line {
-			continue
-		}
-		if literal, ok := attr.Expr.(*hclsyntax.TemplateExpr); ok && literal.IsStringLiteral() {
-			at := literal.Range()
-			d.text = slices.Concat(d.text[:at.Start.Byte], hclwrite.TokensForValue(cty.StringVal(replacement)).Bytes(), d.text[at.End.Byte:])
-			return true
-		}
-	}
-	return false
 }
 
 // blocks returns the top-level blocks. The caller has loaded the config, so it parses.

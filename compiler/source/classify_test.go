@@ -3,6 +3,7 @@ package source
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -16,12 +17,14 @@ func TestClassify(t *testing.T) {
 		os.MkdirAll(filepath.Join(dir, "my/market/.claude-plugin"), 0o755),
 		os.WriteFile(filepath.Join(dir, "my/market/.claude-plugin/marketplace.json"), nil, 0o644),
 		os.WriteFile(filepath.Join(dir, "p.tgz"), nil, 0o644),
+		exec.Command("git", "init", "--quiet", "--bare", filepath.Join(dir, "my/bare.git")).Run(),
 	); err != nil {
 		t.Fatal(err)
 	}
 	for arg, want := range map[string]ir.Location{
 		"my/market": {Path: "my/market"},
 		"my/market/.claude-plugin/marketplace.json": {Path: "my/market"},
+		"my/bare.git":                  {Git: "./my/bare.git"},
 		"./p.tgz":                      {Archive: "./p.tgz"},
 		"https://x.example/p.ZIP?t=1":  {Archive: "https://x.example/p.ZIP?t=1"},
 		"owner/repo":                   {Git: "owner/repo"},

@@ -3,6 +3,7 @@ package source
 import (
 	"errors"
 	"io/fs"
+	"strings"
 
 	"github.com/bundlec/bundlec/compiler/cache"
 	"github.com/bundlec/bundlec/compiler/source/folder"
@@ -12,7 +13,7 @@ import (
 )
 
 var (
-	errNotLocked       = errors.New("the lock has no pin for it as it is now declared")
+	errNotLocked       = errors.New("the lock has no pin for it")
 	errUnpinnedOffline = errors.New("it has no pin yet")
 	errNotFolder       = errors.New("it is not a folder")
 	errSubdir          = errors.New("it has no usable folder")
@@ -61,6 +62,9 @@ func failure(pos diag.Pos, source string, err error) diag.Diagnostic {
 	case errors.Is(err, errNotFolder):
 		return diag.Errorf(pos, "bad-source", "the source %q cannot be used: %s", source, cause).
 			WithFix("name the root folder of the plugin or marketplace; an archive is declared with archive")
+	case isPathErr && strings.Contains(source, "://") && errors.Is(err, fs.ErrNotExist):
+		return diag.Errorf(pos, "source-not-found", "cannot open %q: %v", source, pathErr.Err).
+			WithFix("path names a folder; declare a URL with git or archive")
 	case isPathErr && pathErr.Op != "write":
 		return diag.Errorf(pos, "source-not-found", "cannot open %q: %v", source, pathErr.Err).
 			WithFix("check the path, which starts from the config's folder")

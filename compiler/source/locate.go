@@ -2,11 +2,13 @@ package source
 
 import (
 	"cmp"
+	"errors"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/bundlec/bundlec/compiler/config"
+	"github.com/bundlec/bundlec/compiler/source/git"
 	"github.com/bundlec/bundlec/frontends/marketplace"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/diag"
@@ -16,10 +18,10 @@ import (
 
 // request is a location to pin and fetch.
 type request struct {
-	location       ir.Location
-	pos, subdirPos diag.Pos
-	locked         *lockfile.Source // may be nil
-	npmRegistry    string
+	location               ir.Location
+	pos, refPos, subdirPos diag.Pos
+	locked                 *lockfile.Source // may be nil
+	npmRegistry            string
 	// fromAfar says that a remote catalogue named the location.
 	fromAfar bool
 }
@@ -39,7 +41,7 @@ type located struct {
 
 func requestFor(l config.Location, block diag.Pos) request {
 	pos := cmp.Or(l.Path.Pos, l.Archive.Pos, l.Git.Pos, block)
-	return request{location: declared(l), pos: pos, subdirPos: cmp.Or(l.Subdir.Pos, pos)}
+	return request{location: declared(l), pos: pos, refPos: l.Ref.Pos, subdirPos: cmp.Or(l.Subdir.Pos, pos)}
 }
 
 // locate finds and fetches a bundle. It returns nil after an error.
@@ -74,7 +76,8 @@ func (r *Resolver) locateListed(b config.Bundle, locked *lockfile.Bundle) (*loca
 		return nil, neededBy(b, diags)
 	}
 	entry, problems := catalog.Select(plugin, cmp.Or(b.Plugin.Pos, b.Pos))
-	if diags.Add(problems...); entry == nil {
+	diags.Add(problems...)
+	if entry == nil {
 		return nil, diags
 	}
 
@@ -87,7 +90,8 @@ func (r *Resolver) locateListed(b config.Bundle, locked *lockfile.Bundle) (*loca
 			location: entry.Location, pos: entry.Origin, subdirPos: entry.Origin,
 			locked: lockedPlugin, npmRegistry: entry.Registry, fromAfar: home.origin.host != "",
 		})
-		if diags.Add(neededBy(b, problems)...); at == nil {
+		diags.Add(neededBy(b, problems)...)
+		if at == nil {
 			return nil, diags
 		}
 	}
@@ -110,12 +114,18 @@ func neededBy(b config.Bundle, diags diag.List) diag.List {
 func (r *Resolver) fetch(req request) (*located, diag.List) {
 	l := req.location
 	shown := text.RedactURL(cmp.Or(l.Git, l.Archive, l.NPM, l.Path))
-	fail := func(err error) (*located, diag.List) { return nil, diag.List{failure(req.pos, shown, err)} }
+	fail := func(err error) (*located, diag.List) {
+		pos := req.pos
+		if errors.Is(err, git.ErrNoRef) {
+			pos = cmp.Or(req.refPos, pos)
+		}
+		return nil, diag.List{failure(pos, shown, err)}
+	}
 
 	o, err := r.originOf(l, req.npmRegistry)
 	if err != nil {
 		return nil, diag.List{diag.Errorf(req.pos, "bad-source", "the source %.300q cannot be used: %v", shown, err).
-			WithFix("give git a URL or owner/repo and a plain ref, and archive a file or an https URL")}
+			WithFix("%s", formsOf(l))}
 	}
 	if req.fromAfar && (o.host == "" || req.npmRegistry != "" && !strings.HasPrefix(req.npmRegistry, "https://")) {
 		return nil, diag.List{diag.Errorf(req.pos, "untrusted-source", "a remote catalogue names %q, which is on this machine or at a registry without https", shown).
@@ -125,9 +135,10 @@ func (r *Resolver) fetch(req request) (*located, diag.List) {
 		return fail(err)
 	}
 	if o.kind != folderOrigin && o.kind != archiveFileOrigin {
-		var isLocked bool
-		if o, isLocked = o.withLockedPin(l, req.locked); r.opts.Locked && !isLocked {
-			return fail(errNotLocked)
+		var notLocked error
+		o, notLocked = o.withLockedPin(l, req.locked)
+		if r.opts.Locked && notLocked != nil {
+			return fail(notLocked)
 		}
 		if o, err = r.pins.Do(o, func() (origin, error) { return r.pin(o) }); err != nil {
 			return fail(err)

@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/url"
 	"strings"
 
@@ -82,20 +83,44 @@ func (r *Resolver) originOf(l ir.Location, npmRegistry string) (origin, error) {
 	return origin{kind: folderOrigin, address: l.Path}, nil
 }
 
-// withLockedPin returns o with the lock's pin, and whether the lock has one for
-// it. It has not if l has changed since, or names another commit or digest itself.
-func (o origin) withLockedPin(l ir.Location, locked *lockfile.Source) (origin, bool) {
-	unchanged := locked != nil &&
-		locked.Git == text.RedactURL(l.Git) && locked.Archive == text.RedactURL(l.Archive) && locked.NPM == l.NPM &&
-		locked.Ref == l.Ref && locked.Subdir == l.Subdir &&
-		cmp.Or(o.commit, locked.Commit) == locked.Commit && cmp.Or(o.integrity, locked.Integrity) == locked.Integrity
-	if !unchanged {
-		return o, false
+// formsOf says how to write a location that originOf has refused.
+func formsOf(l ir.Location) string {
+	switch {
+	case l.Git != "":
+		return `write git as a URL, as owner/repo, or as a path that starts with "./", and ref as a branch, tag or commit`
+	case l.NPM != "":
+		return "check the package's name, and the registry in the entry or in .npmrc"
+	}
+	return "write archive as a file's path, or as an https URL"
+}
+
+// withLockedPin returns o with the lock's pin. If the lock has none for l as it
+// is now declared, it returns o as it was, and an errNotLocked that says why.
+func (o origin) withLockedPin(l ir.Location, locked *lockfile.Source) (origin, error) {
+	if locked == nil {
+		return o, errNotLocked
+	}
+	for _, key := range []struct{ name, declared, locked string }{
+		{"git", text.RedactURL(l.Git), locked.Git},
+		{"archive", text.RedactURL(l.Archive), locked.Archive},
+		{"npm", l.NPM, locked.NPM},
+		{"ref", l.Ref, locked.Ref},
+		{"subdir", l.Subdir, locked.Subdir},
+		// A declaration can name its own pin.
+		{"commit", cmp.Or(o.commit, locked.Commit), locked.Commit},
+		{"integrity", cmp.Or(o.integrity, locked.Integrity), locked.Integrity},
+	} {
+		if key.declared != key.locked {
+			return o, fmt.Errorf("%w with %s %q; it has %q", errNotLocked, key.name, key.declared, key.locked)
+		}
 	}
 	if o.kind == gitOrigin {
 		o.commit = locked.Commit
 	} else {
 		o.version, o.integrity = locked.Version, locked.Integrity
 	}
-	return o, !o.needsPin()
+	if o.needsPin() {
+		return o, errNotLocked
+	}
+	return o, nil
 }

@@ -5,8 +5,11 @@ package source
 import (
 	"context"
 	"io"
+	"os"
 	"path/filepath"
 	"sync"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/bundlec/bundlec/compiler/cache"
 	"github.com/bundlec/bundlec/compiler/config"
@@ -123,20 +126,14 @@ func (r *Resolver) Resolve(ctx context.Context, b config.Bundle) (*Bundle, diag.
 	result, problems := volume.Collect(root, volume.Request{
 		Bundle: b.Name, Subdir: subdir, Pos: at.subdirPos, Include: b.IncludeFiles, Exclude: b.ExcludeFiles,
 	})
-	if diags.Add(problems...); result == nil {
+	diags.Add(problems...)
+	if result == nil {
 		return nil, diags
 	}
 	if locked := r.opts.Lock.Bundle(b.Name); locked != nil && at.origin.kind == folderOrigin && !diags.HasErrors() {
 		diags.Add(checkLineEndings(b, result.Files, locked.Digest)...)
 	}
 	return &Bundle{Files: result.Files, Source: at.source, LeftOut: result.LeftOut, Entry: at.entry}, diags
-}
-
-// Fetch makes sure that the cache has sound copies of all that a bundle needs,
-// without reading the bundle. With Offline it only checks.
-func (r *Resolver) Fetch(b config.Bundle) diag.List {
-	_, diags := r.locate(b)
-	return diags
 }
 
 func (r *Resolver) declaredFolders() []string {
@@ -155,11 +152,24 @@ func (r *Resolver) declaredFolders() []string {
 	return folders
 }
 
+// abs returns the place on disk of a path in the config.
 func (r *Resolver) abs(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
+	place := func(path string) string {
+		if filepath.IsAbs(path) {
+			return filepath.Clean(path)
+		}
+		return filepath.Join(r.opts.ProjectDir, path)
 	}
-	return filepath.Join(r.opts.ProjectDir, path)
+	// A config's text is in NFC, but names that were made on a Mac may be in NFD.
+	if decomposed := norm.NFD.String(path); decomposed != path && !exists(place(path)) && exists(place(decomposed)) {
+		return place(decomposed)
+	}
+	return place(path)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func (r *Resolver) announce(what string) {

@@ -46,7 +46,8 @@ func Open(data []byte, limits Limits) (*volume.Node, error) {
 // place of its submodules.
 func markSubmodules(dir *volume.Node) {
 	for name, child := range dir.Children {
-		if markSubmodules(child); name != volume.SubmoduleFile || child.Kind != volume.File {
+		markSubmodules(child)
+		if name != volume.SubmoduleFile || child.Kind != volume.File {
 			continue
 		}
 		data, _ := child.Contents() // a damaged file is reported if a bundle takes it

@@ -12,7 +12,7 @@ import (
 )
 
 // ErrNoRef reports a branch, tag or commit that a repository does not have.
-var ErrNoRef = errors.New("the repository has no such branch, tag or commit")
+var ErrNoRef = errors.New("the repository has no branch, tag or commit")
 
 // Store fetches commits into the cache, as snapshots.
 type Store struct {

@@ -69,14 +69,14 @@ func (r repository) fetch(ctx context.Context, ref, objectFormat string) (string
 		revision = ref
 		_, err = r.contact(ctx, options, "refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*")
 	} else if unknown {
-		return "", fmt.Errorf("%w as %q", ErrNoRef, ref)
+		return "", fmt.Errorf("%w %q", ErrNoRef, ref)
 	}
 	if err != nil {
 		return "", err
 	}
 	out, err := r.git().output(ctx, "rev-parse", "--verify", "--quiet", revision+"^{commit}")
 	if err != nil {
-		return "", cmp.Or(ctx.Err(), fmt.Errorf("%w as %q", ErrNoRef, ref))
+		return "", cmp.Or(ctx.Err(), fmt.Errorf("%w %q", ErrNoRef, ref))
 	}
 	return strings.TrimSpace(out), nil
 }

@@ -46,14 +46,15 @@ func Collect(root Dir, req Request) (*Result, diag.List) {
 	c, err := seekFolder(root, req.Subdir)
 	if err != nil {
 		return nil, diag.List{diag.Errorf(req.Pos, "bad-subdir", "the folder %q cannot be used: %v", req.Subdir, err).
-			WithFix("name a folder inside the source, relative to its root")}
+			WithFix("%s", subdirAdvice(root, req.Subdir))}
 	}
 	defer c.close()
 	w := &walker{
 		root: root, bundle: req.Bundle, base: c.at().path,
 		filter: filter{newPatterns(req.Include), newPatterns(req.Exclude)},
 	}
-	if w.folder(c.dir(), ".", w.base, ""); w.refused {
+	w.folder(c.dir(), ".", w.base, "")
+	if w.refused {
 		return nil, w.diags
 	}
 	for _, f := range w.deferred {
@@ -65,6 +66,28 @@ func Collect(root Dir, req Request) (*Result, diag.List) {
 			WithFix("rename one, or leave it out with exclude_files"))
 	}
 	return &Result{files, w.leftOut}, append(w.diags, w.filter.unused(w.seen, w.unseen)...)
+}
+
+// subdirAdvice offers the folders beside one that cannot be used.
+func subdirAdvice(root Dir, subdir string) string {
+	const general = "name a folder inside the source, relative to its root"
+	parent, name := path.Split(path.Clean(subdir))
+	c, err := seekFolder(root, parent)
+	if err != nil {
+		return general
+	}
+	defer c.close()
+	entries, _ := c.dir().List() // what cannot be listed is not offered
+	var folders []string
+	for _, e := range entries {
+		if e.Kind == Folder && !LeftOut(e.Name) {
+			folders = append(folders, e.Name)
+		}
+	}
+	if len(folders) == 0 {
+		return general
+	}
+	return general + "; " + diag.Suggest(name, folders)
 }
 
 // walker collects one bundle. Its methods take an entry's name, which is its

@@ -8,13 +8,15 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/bundlec/bundlec/compiler/config"
 	"github.com/bundlec/bundlec/ir/diag"
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
-// pattern is one glob of include_files or exclude_files.
+// pattern is one glob of include_files or exclude_files. Like all of a config's
+// text it is in NFC, so paths are compared in that form.
 type pattern struct {
 	config.Field[string]
 	glob     string
@@ -35,7 +37,7 @@ func newPatterns(words config.Words) patterns {
 
 // covers reports whether the pattern matches name or a folder above it.
 func (p *pattern) covers(name string) bool {
-	for ; name != "."; name = path.Dir(name) {
+	for name = norm.NFC.String(name); name != "."; name = path.Dir(name) {
 		if doublestar.MatchUnvalidated(p.glob, name) {
 			return true
 		}
@@ -45,7 +47,7 @@ func (p *pattern) covers(name string) bool {
 
 // reaches reports whether the pattern could match something below dir.
 func (p *pattern) reaches(dir string) bool {
-	for i, segment := range strings.Split(dir, "/") {
+	for i, segment := range strings.Split(norm.NFC.String(dir), "/") {
 		if i >= len(p.segments) {
 			return false
 		}

@@ -8,6 +8,8 @@ import (
 	"path"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
@@ -94,6 +96,11 @@ func (c *cursor) step(segment string) error {
 		return nil
 	}
 	e, err := c.dir().Stat(segment)
+	if errors.Is(err, fs.ErrNotExist) && !norm.NFD.IsNormalString(segment) {
+		// A config's text is in NFC, but names that were made on a Mac may be in NFD.
+		segment = norm.NFD.String(segment)
+		e, err = c.dir().Stat(segment)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return errMissing
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/bundlec/bundlec/compiler/config/internal/value"
 	"github.com/bundlec/bundlec/ir/diag"
 )
 
@@ -32,7 +33,7 @@ func (e *evaluator) declareLocals(blocks hclsyntax.Blocks) {
 		}
 		for name, attr := range block.Body.Attributes {
 			if first, taken := e.locals[name]; taken {
-				e.reportDuplicate(name, e.pos(first.NameRange), e.pos(attr.NameRange))
+				e.diags.Add(value.Duplicate(name, e.pos(first.NameRange), e.pos(attr.NameRange)))
 			} else {
 				e.locals[name] = &local{Attribute: attr}
 			}
@@ -70,7 +71,7 @@ func (e *evaluator) declareVariables(blocks hclsyntax.Blocks, given map[string]s
 		}
 		name := block.Labels[0]
 		if first, taken := places[name]; taken {
-			e.reportDuplicate(name, first, pos)
+			e.diags.Add(value.Duplicate(name, first, pos))
 			continue
 		}
 		values[name], places[name] = e.variable(block, given), pos

@@ -58,7 +58,7 @@ func (e *evaluator) body(body *hclsyntax.Body, pos diag.Pos, depth int) *value.N
 	}
 	object := &value.Node{Kind: value.Object, Pos: pos, Members: map[string]*value.Node{}}
 	for name, attr := range body.Attributes {
-		object.Members[name] = e.expression(attr.Expr, e.pos(attr.NameRange), depth+1)
+		e.put(object, name, e.expression(attr.Expr, e.pos(attr.NameRange), depth+1))
 	}
 	for _, block := range body.Blocks {
 		pos := e.pos(block.TypeRange)
@@ -72,23 +72,22 @@ func (e *evaluator) body(body *hclsyntax.Body, pos diag.Pos, depth int) *value.N
 		case group != nil && group.Kind == value.Blocks:
 			e.put(group, block.Labels[0], contents)
 		default:
-			e.put(object, block.Type, &value.Node{Kind: value.Blocks, Pos: pos, Members: map[string]*value.Node{block.Labels[0]: contents}})
+			group = &value.Node{Kind: value.Blocks, Pos: pos, Members: map[string]*value.Node{}}
+			e.put(group, block.Labels[0], contents)
+			e.put(object, block.Type, group)
 		}
 	}
 	return object
 }
 
-// put adds a member to an object, unless it has one of that name.
+// put is value.Node.Put for a key that may have been computed from a reference.
 func (e *evaluator) put(object *value.Node, key string, member *value.Node) {
-	switch first, taken := object.Members[key]; {
-	case isReference(key):
+	if isReference(key) {
 		e.diags.Add(diag.Errorf(member.Pos, "config-reference", "a key cannot hold a reference").
 			WithFix("use a variable, which has its value when the config is read"))
-	case taken:
-		e.reportDuplicate(key, first.Pos, member.Pos)
-	default:
-		object.Members[key] = member
+		return
 	}
+	object.Put(key, member, &e.diags)
 }
 
 // expression takes lists and objects apart where they are written out, so that

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/bundlec/bundlec/compiler/config/internal/value"
 	"github.com/bundlec/bundlec/ir/diag"
 )
 
@@ -23,7 +24,7 @@ func (e *evaluator) reportSyntax(problems hcl.Diagnostics, src []byte) {
 		// What follows an error on its line is the parser finding its feet.
 		if pos := e.subject(p); !reported[pos.Line] && len(e.diags) < maxSyntaxErrors {
 			reported[pos.Line] = true
-			e.diags.Add(diag.Errorf(pos, "config-syntax", "%s%s", clause(p.Summary), oddCharacter(p, src)).WithFix("%s", detail(p)))
+			e.diags.Add(diag.Errorf(pos, "config-syntax", "%s%s", value.Clause(p.Summary), oddCharacter(p, src)).WithFix("%s", detail(p)))
 		}
 	}
 }
@@ -55,11 +56,6 @@ func (e *evaluator) reportEvaluation(problems hcl.Diagnostics) {
 	}
 }
 
-func (e *evaluator) reportDuplicate(name string, first, second diag.Pos) {
-	e.diags.Add(diag.Errorf(second, "config-duplicate", "%q is declared twice", name).
-		WithNote(first, "the other declaration").WithFix("merge the two, or rename one"))
-}
-
 func (e *evaluator) subject(p *hcl.Diagnostic) diag.Pos {
 	if p.Subject == nil {
 		return e.source.File()
@@ -70,11 +66,5 @@ func (e *evaluator) subject(p *hcl.Diagnostic) diag.Pos {
 // detail is HCL's explanation of a problem, less the stack trace of a function that panicked.
 func detail(p *hcl.Diagnostic) string {
 	explanation, _, _ := strings.Cut(cmp.Or(p.Detail, p.Summary), "\ngoroutine ")
-	return clause(explanation)
-}
-
-// clause puts one of HCL's sentences into the style of our messages.
-func clause(sentence string) string {
-	sentence = strings.TrimSuffix(strings.Join(strings.Fields(sentence), " "), ".")
-	return strings.ToLower(sentence[:1]) + sentence[1:]
+	return value.Clause(explanation)
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"math/big"
 	"slices"
 	"strings"
@@ -36,7 +37,9 @@ func Evaluate(dir, name string, src []byte, vars map[string]string) (*value.Node
 	e.vm.SetTraceOut(io.Discard)
 	e.vm.NativeFunction(inspectFunction())
 	for key, text := range vars {
-		e.vm.ExtVar(key, strings.ReplaceAll(text, "${", "$${")) // text, as in HCL
+		text = strings.ReplaceAll(text, "${", "$${") // text, as in HCL
+		e.vm.ExtVar(key, text)
+		e.vm.TLAVar(key, text)
 	}
 
 	whole := diag.Pos{File: name}
@@ -70,7 +73,7 @@ func (e *evaluator) convert(v any, pos diag.Pos, origins []expression, depth int
 		f, _ := v.Float64() // Jsonnet's numbers are finite doubles
 		return value.NewNumber(pos, big.NewFloat(f), &e.diags)
 	case string:
-		text, err := parseReferences(v)
+		text, err := parseReferences(value.Normal(v))
 		if err != nil {
 			e.diags.Add(diag.Errorf(pos, "config-reference", "%v", err).
 				WithFix("write ${NAME}, ${NAME:-default}, ${bundle.root}, ${bundle.data}, ${workspace} or ${home}; $${ is a literal ${"))
@@ -86,9 +89,9 @@ func (e *evaluator) convert(v any, pos diag.Pos, origins []expression, depth int
 		return list
 	case map[string]any:
 		object, literals := &value.Node{Kind: value.Object, Pos: pos, Members: map[string]*value.Node{}}, e.literals(origins)
-		for key, member := range v {
+		for _, key := range slices.Sorted(maps.Keys(v)) {
 			at, origins := e.member(literals, key)
-			object.Members[key] = e.convert(member, e.files.pos(at, pos), origins, depth+1)
+			object.Put(key, e.convert(v[key], e.files.pos(at, pos), origins, depth+1), &e.diags)
 		}
 		return object
 	}
@@ -103,7 +106,7 @@ func (e *evaluator) explain(err error, whole diag.Pos) diag.Diagnostic {
 	if static, ok := errors.AsType[staticError](err); ok {
 		at := static.Loc()
 		message := strings.TrimSpace(strings.TrimPrefix(static.Error(), at.String()))
-		return diag.Errorf(e.files.pos(at, whole), "config-syntax", "%s", clause(message)).WithFix("correct the Jsonnet here")
+		return diag.Errorf(e.files.pos(at, whole), "config-syntax", "%s", value.Clause(message)).WithFix("correct the Jsonnet here")
 	}
 	failure, _ := errors.AsType[jsonnet.RuntimeError](err)
 	var places []diag.Pos // innermost first, and only in the project's files
@@ -134,17 +137,9 @@ func (e *evaluator) explain(err error, whole diag.Pos) diag.Diagnostic {
 		return diag.Errorf(places[0], "config-limit", "evaluating the config recurses deeper than the limit of %d calls", e.vm.MaxStack).
 			WithFix("look for a recursion that does not end")
 	}
-	d := diag.Errorf(places[0], "config-evaluation", "%s", clause(message)).WithFix("correct this expression, or what it is given")
+	d := diag.Errorf(places[0], "config-evaluation", "%s", value.Clause(message)).WithFix("correct this expression, or what it is given")
 	if i := slices.IndexFunc(places, func(p diag.Pos) bool { return p.Line != places[0].Line || p.File != places[0].File }); i > 0 && places[i] != whole {
 		d = d.WithNote(places[i], "reached from here")
 	}
 	return d
-}
-
-// clause puts one of Jsonnet's sentences into the style of our messages.
-func clause(sentence string) string {
-	if len(sentence) > 1 && sentence[0] < 0x80 && 'a' <= sentence[1] && sentence[1] <= 'z' {
-		sentence = strings.ToLower(sentence[:1]) + sentence[1:]
-	}
-	return strings.TrimSuffix(strings.TrimSpace(sentence), ".")
 }

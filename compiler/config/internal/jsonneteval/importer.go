@@ -20,8 +20,9 @@ const importFailure = "cannot import "
 // importer reads the project's files and no others. It knows them by relative
 // paths only, so std.thisFile cannot tell where the project is.
 type importer struct {
-	dir   string
-	files map[string]*file
+	dir    string
+	files  map[string]*file
+	guards jsonnet.Contents
 }
 
 type file struct {
@@ -30,7 +31,7 @@ type file struct {
 }
 
 func newImporter(dir, name string, src []byte) *importer {
-	return &importer{dir: dir, files: map[string]*file{name: newFile(name, src)}}
+	return &importer{dir: dir, files: map[string]*file{name: newFile(name, src)}, guards: jsonnet.MakeContents(guards)}
 }
 
 func newFile(name string, src []byte) *file {
@@ -39,6 +40,9 @@ func newFile(name string, src []byte) *file {
 
 // Import implements jsonnet.Importer.
 func (i *importer) Import(from, imported string) (jsonnet.Contents, string, error) {
+	if imported == guardsFile {
+		return i.guards, guardsFile, nil
+	}
 	name := imported
 	if !path.IsAbs(imported) {
 		name = path.Join(path.Dir(from), imported)

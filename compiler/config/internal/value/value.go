@@ -8,6 +8,8 @@ import (
 	"math/big"
 	"strconv"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/bundlec/bundlec/ir/diag"
 	"github.com/bundlec/bundlec/ir/template"
 )
@@ -45,6 +47,20 @@ type Node struct {
 	Members map[string]*Node
 }
 
+// Normal returns s in Unicode's NFC. HCL's strings can be in no other form, so
+// Jsonnet's are put in it too, and both languages give the same bytes.
+func Normal(s string) string { return norm.NFC.String(s) }
+
+// Put adds a member to an object, unless it has one of that name.
+func (n *Node) Put(key string, member *Node, diags *diag.List) {
+	key = Normal(key)
+	if first, taken := n.Members[key]; taken {
+		diags.Add(Duplicate(key, first.Pos, member.Pos))
+		return
+	}
+	n.Members[key] = member
+}
+
 // NewBool returns a boolean.
 func NewBool(pos diag.Pos, b bool) *Node {
 	return &Node{Kind: Bool, Pos: pos, Text: template.Literal(strconv.FormatBool(b))}
@@ -62,11 +78,4 @@ func NewNumber(pos diag.Pos, n *big.Float, diags *diag.List) *Node {
 	}
 	spelled, _ := json.Marshal(f) // fails only for what is not finite
 	return &Node{Kind: Number, Pos: pos, Text: template.Literal(string(spelled))}
-}
-
-// TooDeep reports a value that is nested past MaxDepth, and stands in for it.
-func TooDeep(pos diag.Pos, diags *diag.List) *Node {
-	diags.Add(diag.Errorf(pos, "config-limit", "this value is nested deeper than the limit of %d levels", MaxDepth).
-		WithFix("flatten it"))
-	return &Node{Pos: pos}
 }
