@@ -10,6 +10,11 @@ import (
 	"github.com/bundlec/bundlec/golden/harness"
 )
 
+func TestMain(m *testing.M) {
+	config.ServeEvaluation()
+	m.Run()
+}
+
 // codeBlocks returns the fenced blocks of one language in a Markdown file.
 func codeBlocks(t *testing.T, page, language string) (blocks []string) {
 	fenced := regexp.MustCompile("(?ms)^ *```" + language + "\n(.*?)^ *```$")

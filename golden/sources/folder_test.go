@@ -134,17 +134,30 @@ func TestBadLocalSources(t *testing.T) {
 	f.exec("pipe", "mkfifo", "fifo")
 	f.exec("link", "tar", "-cPf", "../slip.tar", "skills", "../file")
 	for declaration, want := range map[string]string{
-		`path = "missing"`:      "source-not-found",
-		`archive = "missing"`:   "source-not-found",
-		`path = "file"`:         "not a folder",
-		`archive = "link"`:      "not a file",
-		`archive = "pipe/fifo"`: "not a file",
-		`archive = "file"`:      "not a tar, tgz or zip",
-		`archive = "slip.tar"`:  `"../file" is refused`,
-		`path = "link"`:         `the symlink "out"`,
-		`path = "pipe"`:         "special-file",
+		`path = "missing"`:             "source-not-found",
+		`path = "https://x.example/r"`: "declare a URL with git or archive",
+		`git = "repo.git"`:             `a path that starts with "./"`,
+		`archive = "missing"`:          "source-not-found",
+		`path = "file"`:                "not a folder",
+		`archive = "link"`:             "not a file",
+		`archive = "pipe/fifo"`:        "not a file",
+		`archive = "file"`:             "not a tar, tgz or zip",
+		`archive = "slip.tar"`:         `"../file" is refused`,
+		`path = "link"`:                `the symlink "out"`,
+		`path = "pipe"`:                "special-file",
 	} {
 		f.config(`bundle "b" { %s }`, declaration)
 		f.MustFail(want, "build")
 	}
+}
+
+// A config's text is in NFC, whatever was typed.
+func TestDecomposedNames(t *testing.T) {
+	const name = "cafe\u0301"
+	f := newFixture(t)
+	f.writeAll(name+"/"+name, map[string]string{"skills/s/SKILL.md": skill("found"), name + "/notes.txt": ""})
+	f.config("bundle %[1]q {\npath = %[1]q\nsubdir = %[1]q\nexclude_files = [%[1]q]\n}", name)
+	f.MustRun("build")
+	f.equal("the files", f.shipped("caf\u00e9"), []string{"skills/s/SKILL.md"})
+	f.MustRun("remove", name)
 }

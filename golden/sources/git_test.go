@@ -59,6 +59,23 @@ func TestTheLockHolds(t *testing.T) {
 	}
 }
 
+func TestAChangedDeclaration(t *testing.T) {
+	f := newFixture(t)
+	f.commit("repo", map[string]string{"plugins/review/skills/s/SKILL.md": skill("one")})
+	f.git(".", "clone", "-q", "--bare", "repo", "bare.git")
+	f.MustRun("init")
+	f.MustRun("add", f.Path("bare.git"), "--subdir", "plugins/review")
+	f.MustRun("build")
+	f.equal("the source", f.locked("review").Source.Git, "./bare.git")
+
+	const declaration = "bundle \"review\" {\ngit = \"./bare.git\"\nref = %s\nsubdir = %q\n}"
+	f.config(declaration, `"main"`, "plugins/review")
+	f.MustFail(`no pin for it with ref "main"; it has ""`, "build", "--locked")
+	f.config(declaration, "null", "plugins/reveiw")
+	f.MustFail(`with subdir "plugins/reveiw"; it has "plugins/review"`, "build", "--locked")
+	f.MustFail(`did you mean "review"?`, "build")
+}
+
 func TestRefs(t *testing.T) {
 	// With version 0, the server refuses a commit that is no ref's tip.
 	for _, protocol := range []string{"0", "2"} {
@@ -84,7 +101,7 @@ func TestRefs(t *testing.T) {
 			}
 			for _, ref := range []string{"missing", strings.Repeat("a", 40)} {
 				f.config("bundle \"p\" {\ngit = %q\nref = %q\n}", f.fileURL("repo"), ref)
-				f.MustFail("unknown-ref", "build")
+				f.MustFail("bundles.hcl:3:1: error[unknown-ref]", "build")
 			}
 		})
 	}
