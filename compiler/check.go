@@ -12,6 +12,7 @@ import (
 
 	"github.com/bundlec/bundlec/compiler/output"
 	"github.com/bundlec/bundlec/ir/lockfile"
+	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
@@ -30,7 +31,7 @@ func (p *Project) Check(ctx context.Context, opts Options) (*Result, []output.Di
 	if err != nil || result.Diagnostics.HasErrors() {
 		return result, nil, err
 	}
-	differences, err := check.Differences(filepath.ToSlash(cmp.Or(opts.Output, DefaultOutput)))
+	differences, err := check.Differences(filepath.ToSlash(cmp.Or(opts.Output, manifest.DefaultDir)))
 	return result, append(p.lockDifference(result), differences...), err
 }
 

@@ -25,7 +25,7 @@ import (
 
 // Options adjusts a compilation.
 type Options struct {
-	// Output is the artifact's folder; empty means DefaultOutput.
+	// Output is the artifact's folder; empty means manifest.DefaultDir.
 	Output string
 	// Locked makes any disagreement with the lock an error.
 	Locked  bool
@@ -209,7 +209,7 @@ func (c *compilation) finish(result *Result) (err error) {
 func (p *Project) outputDir(opts Options) string {
 	switch {
 	case opts.Output == "":
-		return filepath.Join(p.Dir, DefaultOutput)
+		return filepath.Join(p.Dir, manifest.DefaultDir)
 	case filepath.IsAbs(opts.Output):
 		return filepath.Clean(opts.Output)
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/bundlec/bundlec/compiler/output"
+	"github.com/bundlec/bundlec/ir/manifest"
 )
 
 // Draft is a throwaway artifact, for reaching servers before the project is
@@ -23,7 +24,7 @@ func (p *Project) Draft(ctx context.Context, opts Options) (_ *Draft, err error)
 	if err != nil {
 		return nil, err
 	}
-	draft := &Draft{Dir: filepath.Join(scratch, DefaultOutput)}
+	draft := &Draft{Dir: filepath.Join(scratch, manifest.DefaultDir)}
 	defer func() {
 		if err != nil {
 			draft.Close()

@@ -22,9 +22,6 @@ import (
 	"github.com/bundlec/bundlec/ir/text"
 )
 
-// DefaultOutput is the artifact's folder in a project.
-const DefaultOutput = "dist"
-
 // Folders is where a project and its user's shared files are, as absolute paths.
 type Folders struct{ Dir, Cache, State string }
 

@@ -36,8 +36,8 @@ func run() error {
 	case set.NArg() > 1:
 		return cli.Usagef("accepts at most 1 folder, received %d arguments", set.NArg())
 	}
-	if err := os.Chdir(*directory); err != nil {
-		return fmt.Errorf("cannot use the folder given by -C: %w", err)
+	if err := cli.ChangeDir(*directory); err != nil {
+		return err
 	}
 	ctx, stop := cli.InterruptContext()
 	defer stop()

@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/term"
 
@@ -64,4 +65,14 @@ func writeJSON(w io.Writer, v any) error {
 		_, err = w.Write(data)
 	}
 	return err
+}
+
+// summaryOf fits a description into one cell of a table.
+func summaryOf(description string) string {
+	const maxLength = 80
+	summary := []rune(strings.Join(strings.Fields(description), " "))
+	if len(summary) > maxLength {
+		summary = append(summary[:maxLength-1], '…')
+	}
+	return text.Line(string(summary))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/bundlec/bundlec/compiler"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/lockfile"
+	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/ir/text"
 )
 
@@ -40,7 +41,7 @@ No code of a bundle is run. A build that fails changes nothing.`,
 				if err := a.reportResult(result, err); err != nil {
 					return err
 				}
-				a.printSummary(result, cmp.Or(opts.Output, compiler.DefaultOutput))
+				a.printSummary(result, cmp.Or(opts.Output, manifest.DefaultDir))
 				return nil
 			})
 		},
@@ -77,10 +78,9 @@ func (a *app) check(ctx context.Context, opts compiler.Options) error {
 }
 
 func (a *app) printSummary(result *compiler.Result, dir string) {
-	state := map[bool]string{true: "written", false: "unchanged"}
 	fmt.Fprintf(a.stdout, "Built %s: %s\n", text.Count(len(result.Program.Bundles), "bundle"), census(result.Program.WithOwn()...))
-	fmt.Fprintf(a.stdout, "  %s: %s\n", lockfile.FileName, state[result.LockWritten])
-	fmt.Fprintf(a.stdout, "  %s: %s, %s, %s\n", dir, state[result.ArtifactWritten], text.Count(result.Files, "file"), result.Manifest.Digest)
+	fmt.Fprintf(a.stdout, "  %s: %s\n", lockfile.FileName, outcome(result.LockWritten))
+	fmt.Fprintf(a.stdout, "  %s: %s, %s, %s\n", dir, outcome(result.ArtifactWritten), text.Count(result.Files, "file"), result.Manifest.Digest)
 
 	var unpinned []string
 	for b, c := range result.Program.Active(ir.KindMCPServer) {
@@ -94,30 +94,9 @@ func (a *app) printSummary(result *compiler.Result, dir string) {
 	a.printTargetSummary(result, dir)
 }
 
-// census counts components: by kind those in the build, and then the rest.
-func census(bundles ...*ir.Bundle) string {
-	kinds, statuses := make(map[ir.Kind]int), make(map[ir.Status]int)
-	for _, b := range bundles {
-		for _, c := range b.Components {
-			if statuses[c.Status]++; c.Active() {
-				kinds[c.Kind]++
-			}
-		}
+func outcome(written bool) string {
+	if written {
+		return "written"
 	}
-	nouns := map[ir.Kind]string{
-		ir.KindMCPServer: "MCP server", ir.KindLSPServer: "language server",
-		ir.KindHooks: "hook set", ir.KindSettings: "settings file",
-	}
-	var counts []string
-	for _, kind := range ir.Kinds() {
-		if n := kinds[kind]; n > 0 {
-			counts = append(counts, text.Count(n, cmp.Or(nouns[kind], strings.ReplaceAll(string(kind), "-", " "))))
-		}
-	}
-	for _, status := range []ir.Status{ir.Excluded, ir.Rejected} {
-		if n := statuses[status]; n > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", n, status))
-		}
-	}
-	return cmp.Or(strings.Join(counts, ", "), "no components")
+	return "unchanged"
 }

@@ -52,9 +52,8 @@ prints the text of its result. Exits 1 if the tool reports an error.`,
 		},
 	}
 	flags.AddSelection(cmd.Flags())
-	cmd.Flags().StringVar(&dir, "artifact", serve.DefaultDir, "the artifact's `DIR`")
+	artifactFlag(cmd, &dir)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the whole result as JSON")
-	_ = cmd.MarkFlagDirname("artifact") // the flag was just added
 	completeAgents(cmd)
 	return cmd
 }

@@ -37,7 +37,13 @@ a lock on stdin. An empty file stands for a project with no lock yet.`,
 			if err != nil {
 				return err
 			}
-			render := map[string]func() string{"text": report.Text, "markdown": report.Markdown, "json": report.JSON}[format]
+			render := report.Text
+			switch format {
+			case "markdown":
+				render = report.Markdown
+			case "json":
+				render = report.JSON
+			}
 			if _, err := io.WriteString(a.stdout, render()); err != nil || report.Empty() {
 				return err
 			}

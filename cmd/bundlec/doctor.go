@@ -6,18 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bundlec/bundlec/cmd/internal/cli"
-	"github.com/bundlec/bundlec/compiler"
 	"github.com/bundlec/bundlec/compiler/config"
 	"github.com/bundlec/bundlec/compiler/doctor"
 	"github.com/bundlec/bundlec/compiler/edit"
 	"github.com/bundlec/bundlec/ir/text"
-	"github.com/bundlec/bundlec/runtime/artifact"
 	"github.com/bundlec/bundlec/runtime/needs"
 	"github.com/bundlec/bundlec/runtime/supervise"
 )
@@ -42,9 +39,9 @@ doctor writes nothing and uses no network.`,
 			inProject := len(config.Find(".")) > 0
 			var projectErr error
 			if inProject {
-				projectErr = a.editProject(cmd.Context(), func(p edit.Project) error { return a.examineProject(cmd.Context(), p, fix) })
+				projectErr = a.examineProject(cmd.Context(), fix)
 			}
-			err := a.examineMachine(cmd.Context(), append(args, compiler.DefaultOutput)[0])
+			err := withLauncher(artifactDir(args), func(l *supervise.Launcher) error { return a.examineMachine(cmd.Context(), l) })
 			if inProject && len(args) == 0 && errors.Is(err, fs.ErrNotExist) {
 				fmt.Fprintln(a.stdout, "There is no artifact yet, so no server was checked. Next: bundlec build")
 				return projectErr
@@ -63,26 +60,27 @@ doctor writes nothing and uses no network.`,
 	return cmd
 }
 
-func (a *app) examineProject(ctx context.Context, p edit.Project, fix bool) error {
-	report, err := doctor.Examine(ctx, p, fix)
-	for _, fixed := range report.Fixed {
-		fmt.Fprintf(a.stdout, "fixed    %s\n", text.Line(fixed))
+func (a *app) examineProject(ctx context.Context, fix bool) error {
+	examine := func(p edit.Project) error {
+		report, err := doctor.Examine(ctx, p, fix)
+		for _, fixed := range report.Fixed {
+			fmt.Fprintf(a.stdout, "fixed    %s\n", text.Line(fixed))
+		}
+		return cmp.Or(err, a.report(report.Problems))
 	}
-	return cmp.Or(err, a.report(report.Problems))
+	if fix {
+		return a.editProject(ctx, examine)
+	}
+	p, err := a.editor()
+	if err != nil {
+		return err
+	}
+	return examine(p)
 }
 
-func (a *app) examineMachine(ctx context.Context, dir string) error {
-	opened, err := artifact.Open(dir)
-	if err != nil {
-		return err
-	}
-	defer opened.Close()
-	workspace, err := os.Getwd()
-	if err != nil {
-		return err
-	}
+func (a *app) examineMachine(ctx context.Context, l *supervise.Launcher) error {
 	var failed error
-	for _, r := range needs.Check(&supervise.Launcher{Artifact: opened, Workspace: workspace, Environ: os.Environ()}) {
+	for _, r := range needs.Check(l) {
 		status, detail := "ok", ""
 		switch {
 		case len(r.Problems) > 0:
@@ -92,7 +90,7 @@ func (a *app) examineMachine(ctx context.Context, dir string) error {
 		}
 		fmt.Fprintf(a.stdout, "%-8s %s %s\n", status, r.Kind, text.Line(r.Name+detail))
 	}
-	problems, err := opened.Verify(ctx)
+	problems, err := l.Artifact.Verify(ctx)
 	if len(problems) > 0 {
 		return problems
 	}

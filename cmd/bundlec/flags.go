@@ -36,7 +36,7 @@ func choiceFlag[T ~string](cmd *cobra.Command, variable *T, name, usage string, 
 	for i, choice := range choices {
 		words[i] = string(choice)
 	}
-	cmd.Flags().Func(name, fmt.Sprintf("%s: `%s`", usage, strings.Join(words, "|")), func(arg string) error {
+	cmd.Flags().Func(name, fmt.Sprintf("%s; `%s` is one of %s", usage, strings.ToUpper(name), strings.Join(words, ", ")), func(arg string) error {
 		if !slices.Contains(words, arg) {
 			return errors.New(diag.Suggest(arg, words))
 		}

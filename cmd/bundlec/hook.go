@@ -15,18 +15,12 @@ import (
 )
 
 func (a *app) hookCommand() *cobra.Command {
-	cmd := &cobra.Command{
+	return commandGroup(&cobra.Command{
 		Use:     "hook",
 		Short:   "Run the artifact's hook packs",
 		Long:    "Run the artifact's hook packs. The gateway fires gateway:startup and gateway:shutdown by itself.",
 		Example: "  bundlec hook fire command:new",
-		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return cli.Usagef("say what to do, as in: bundlec hook fire EVENT")
-		},
-	}
-	cmd.AddCommand(a.hookFireCommand())
-	return cmd
+	}, a.hookFireCommand())
 }
 
 func (a *app) hookFireCommand() *cobra.Command {

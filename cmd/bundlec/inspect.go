@@ -84,7 +84,7 @@ func (a *app) inspect(ctx context.Context, req inspectRequest) error {
 	}
 	switch {
 	case req.asJSON:
-		view.Targets = targetsJSON(result, req.host)
+		view.Targets = targetReports(result, req.host)
 		return a.writeInspection(view)
 	case req.host != "":
 		a.printTargetReport(result, req.host)

@@ -20,11 +20,11 @@ import (
 
 // inspection is what inspect shows. Its JSON keys are public.
 type inspection struct {
-	Bundles     []bundleView    `json:"bundles"`
-	Disabled    []string        `json:"disabled_bundles,omitempty"`
-	Project     []componentView `json:"project_components,omitempty"`
-	Targets     any             `json:"targets,omitempty"`
-	Diagnostics diag.List       `json:"diagnostics"`
+	Bundles     []bundleView           `json:"bundles"`
+	Disabled    []string               `json:"disabled_bundles,omitempty"`
+	Project     []componentView        `json:"project_components,omitempty"`
+	Targets     compiler.TargetReports `json:"targets,omitempty"`
+	Diagnostics diag.List              `json:"diagnostics"`
 }
 
 type bundleView struct {
@@ -163,7 +163,11 @@ func (c componentView) remark() string {
 		facts = append(facts, string(c.Transport))
 	}
 	if c.Prefix != nil {
-		facts = append(facts, fmt.Sprintf("prefix %q", *c.Prefix), map[bool]string{true: "pinned", false: "unpinned"}[*c.Pinned])
+		pins := "unpinned"
+		if *c.Pinned {
+			pins = "pinned"
+		}
+		facts = append(facts, fmt.Sprintf("prefix %q", *c.Prefix), pins)
 	}
 	if len(c.Reads) > 0 {
 		facts = append(facts, "reads "+strings.Join(c.Reads, " "))

@@ -8,9 +8,13 @@ import (
 	"os"
 
 	"github.com/bundlec/bundlec/cmd/internal/cli"
+	"github.com/bundlec/bundlec/compiler/config"
 )
 
-func main() { os.Exit(run()) }
+func main() {
+	config.ServeEvaluation()
+	os.Exit(run())
+}
 
 func run() int {
 	ctx, stop := cli.InterruptContext()

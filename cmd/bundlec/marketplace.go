@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/bundlec/bundlec/backends/lock"
 	"github.com/bundlec/bundlec/cmd/internal/cli"
 	"github.com/bundlec/bundlec/compiler/config"
 	"github.com/bundlec/bundlec/compiler/source"
@@ -111,8 +111,7 @@ func newCatalogListing(catalog *marketplace.Catalog) catalogListing {
 		if i := slices.IndexFunc(e.Problems, func(d diag.Diagnostic) bool { return d.Severity == diag.Error }); i >= 0 {
 			plugin.Problem = text.RedactURLs(e.Problems[i].Message)
 		} else {
-			plugin.Source = lockfile.Source(e.Location)
-			plugin.Source.Git, plugin.Source.Archive = text.RedactURL(e.Location.Git), text.RedactURL(e.Location.Archive)
+			plugin.Source = lock.Source(e.Location)
 		}
 		listing.Plugins = append(listing.Plugins, plugin)
 	}
@@ -120,18 +119,14 @@ func newCatalogListing(catalog *marketplace.Catalog) catalogListing {
 }
 
 func (a *app) printCatalog(listing catalogListing) error {
-	const maxSummary = 80
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "PLUGIN\tVERSION\tDESCRIPTION")
 	for _, plugin := range listing.Plugins {
-		summary := strings.Join(strings.Fields(plugin.Description), " ")
-		if runes := []rune(summary); len(runes) > maxSummary {
-			summary = string(runes[:maxSummary-1]) + "…"
-		}
+		summary := summaryOf(plugin.Description)
 		if plugin.Problem != "" {
-			summary = "unusable: " + plugin.Problem
+			summary = "unusable: " + text.Line(plugin.Problem)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\n", text.Line(plugin.Name), text.Line(cmp.Or(plugin.Version, "-")), text.Line(cmp.Or(summary, "-")))
+		fmt.Fprintf(table, "%s\t%s\t%s\n", text.Line(plugin.Name), text.Line(cmp.Or(plugin.Version, "-")), cmp.Or(summary, "-"))
 	}
 	return table.Flush()
 }

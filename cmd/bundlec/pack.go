@@ -13,6 +13,7 @@ import (
 
 	"github.com/bundlec/bundlec/backends/oci"
 	"github.com/bundlec/bundlec/cmd/internal/cli"
+	"github.com/bundlec/bundlec/compiler/output"
 	"github.com/bundlec/bundlec/ir/text"
 	"github.com/bundlec/bundlec/ir/tree"
 )
@@ -36,12 +37,13 @@ print the archive's digest. One artifact always gives the same bytes.`,
 				if err := checkArchivePath(file, c.Dir); err != nil {
 					return err
 				}
-				digest, err := packToFile(file, c.contents(cmd.Context()))
+				hash := sha256.New()
+				err := output.ReplaceFile(file, func(w io.Writer) error { return oci.Pack(io.MultiWriter(w, hash), c.contents(cmd.Context())) })
 				if err != nil {
-					return fmt.Errorf("cannot write %s: %w", file, err)
+					return err
 				}
 				fmt.Fprintf(a.stderr, "Packed the artifact %s into %s\n", c.Digest, text.Line(file))
-				_, err = fmt.Fprintln(a.stdout, digest)
+				_, err = fmt.Fprintln(a.stdout, tree.Sum(hash.Sum(nil)))
 				return err
 			})
 		},
@@ -68,22 +70,4 @@ func checkArchivePath(file, artifactDir string) error {
 		return cli.Usagef("%s is inside the artifact, which would then fail to verify; choose another place", file)
 	}
 	return err
-}
-
-// packToFile replaces file only once the archive is whole.
-func packToFile(file string, contents oci.Artifact) (tree.Sum, error) {
-	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-		return tree.Sum{}, err
-	}
-	temp, err := os.CreateTemp(filepath.Dir(file), ".bundlec-pack-")
-	if err != nil {
-		return tree.Sum{}, err
-	}
-	defer os.Remove(temp.Name())
-	hash := sha256.New()
-	buffered := bufio.NewWriter(io.MultiWriter(temp, hash))
-	if err := errors.Join(oci.Pack(buffered, contents), buffered.Flush(), temp.Chmod(0o644), temp.Close()); err != nil {
-		return tree.Sum{}, err
-	}
-	return tree.Sum(hash.Sum(nil)), os.Rename(temp.Name(), file)
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/bundlec/bundlec/compiler"
 	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/ir/text"
-	"github.com/bundlec/bundlec/runtime/artifact"
 	"github.com/bundlec/bundlec/runtime/gateway/upstream"
 	"github.com/bundlec/bundlec/runtime/supervise"
 )
@@ -34,7 +32,7 @@ A server that cannot be reached keeps its old pins, and the exit code is 1.`,
 		RunE: func(cmd *cobra.Command, servers []string) error {
 			return a.changeProject(cmd.Context(), func(project *compiler.Project) error {
 				opts := compiler.Options{Progress: a.progress()}
-				result, pinned, err := project.Pin(cmd.Context(), opts, servers, surveyIn(project.Folders))
+				result, pinned, err := project.Pin(cmd.Context(), opts, servers, surveyIn(project.Dir))
 				for _, p := range pinned {
 					fmt.Fprintf(a.stdout, "Pinned %s: %s, %s\n", text.Line(p.Server), text.Count(len(p.Tools), "tool"), text.Count(len(p.Prompts), "prompt"))
 				}
@@ -50,15 +48,13 @@ A server that cannot be reached keeps its old pins, and the exit code is 1.`,
 }
 
 // surveyIn starts servers as a gateway in the project's folder would.
-func surveyIn(folders compiler.Folders) compiler.Survey {
-	return func(ctx context.Context, dir string, server *manifest.MCPServer) (*manifest.Pins, []error, error) {
-		draft, err := artifact.Open(dir)
-		if err != nil {
-			return nil, nil, err
-		}
-		defer draft.Close()
-		draft.Project = folders.Dir
-		launcher := &supervise.Launcher{Artifact: draft, State: folders.State, Workspace: folders.Dir, Environ: os.Environ()}
-		return upstream.Pin(ctx, launcher, server, cli.Version())
+func surveyIn(projectDir string) compiler.Survey {
+	return func(ctx context.Context, dir string, server *manifest.MCPServer) (pins *manifest.Pins, setAside []error, err error) {
+		err = withLauncher(dir, func(l *supervise.Launcher) error {
+			l.Artifact.Project = projectDir
+			pins, setAside, err = upstream.Pin(ctx, l, server, cli.Version())
+			return err
+		})
+		return pins, setAside, err
 	}
 }

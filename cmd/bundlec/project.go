@@ -6,14 +6,14 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
-
-	"github.com/spf13/cobra"
 
 	"github.com/bundlec/bundlec/cmd/internal/cli"
 	"github.com/bundlec/bundlec/cmd/internal/report"
 	"github.com/bundlec/bundlec/compiler"
 	"github.com/bundlec/bundlec/compiler/config"
+	"github.com/bundlec/bundlec/compiler/edit"
 	"github.com/bundlec/bundlec/compiler/output"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/diag"
@@ -34,6 +34,7 @@ func (a *app) openProject(ctx context.Context) (*compiler.Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	tuneCollector()
 	project, diags := compiler.Open(ctx, folders, a.vars)
 	if project == nil {
 		return nil, a.report(diags)
@@ -41,22 +42,44 @@ func (a *app) openProject(ctx context.Context) (*compiler.Project, error) {
 	return project, nil
 }
 
-// changeProject runs change while no other command can write in the project.
-func (a *app) changeProject(ctx context.Context, change func(*compiler.Project) error) error {
-	dir, err := os.Getwd()
+// tuneCollector suits the garbage collector to a compilation, most of whose heap
+// is file contents that die young: it runs half as often, until the heap is large.
+func tuneCollector() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(200)
+		debug.SetMemoryLimit(224 << 20)
+	}
+}
+
+// editProject runs change while no other command can write in the project.
+func (a *app) editProject(ctx context.Context, change func(edit.Project) error) error {
+	project, err := a.editor()
 	if err != nil {
 		return err
 	}
-	unlock, err := output.LockProject(ctx, dir)
+	unlock, err := output.LockProject(ctx, project.Dir)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	project, err := a.openProject(ctx)
-	if err != nil {
-		return err
-	}
 	return change(project)
+}
+
+func (a *app) editor() (edit.Project, error) {
+	folders, err := projectFolders()
+	return edit.Project{Folders: folders, Vars: a.vars, Progress: a.progress()}, err
+}
+
+// changeProject is editProject for commands that compile. The project is read
+// only once it is locked, so that no other command's change is overwritten.
+func (a *app) changeProject(ctx context.Context, change func(*compiler.Project) error) error {
+	return a.editProject(ctx, func(edit.Project) error {
+		project, err := a.openProject(ctx)
+		if err != nil {
+			return err
+		}
+		return change(project)
+	})
 }
 
 // reportResult prints a compilation's diagnostics. It returns err, or else
@@ -112,15 +135,4 @@ func checkBundleNames(cfg *config.Config, names []string) error {
 		}
 	}
 	return nil
-}
-
-// completeBundles completes the names of the config's bundles.
-func (a *app) completeBundles(directive cobra.ShellCompDirective) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		cfg, _ := config.Load(cmd.Context(), cmd.Flag("directory").Value.String(), a.vars) // a shell has no place for diagnostics
-		if cfg == nil {
-			return nil, directive
-		}
-		return bundleNames(cfg), directive
-	}
 }

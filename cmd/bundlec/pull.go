@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bundlec/bundlec/backends/oci"
+	"github.com/bundlec/bundlec/cmd/internal/cli"
 	"github.com/bundlec/bundlec/compiler/output"
 	"github.com/bundlec/bundlec/ir/tree"
 )
@@ -38,7 +39,7 @@ atomically, and only if it is empty or holds an artifact.`,
 		},
 	}
 	cmd.Flags().StringVarP(&dir, "output", "o", "", "write the artifact to `DIR`")
-	cmd.Flags().Func("expect-digest", "refuse any artifact but the one with this `DIGEST`", func(arg string) error { return expect.UnmarshalText([]byte(arg)) })
+	cli.ExpectDigestFlag(cmd.Flags(), &expect)
 	_, _ = cmd.MarkFlagRequired("output"), cmd.MarkFlagDirname("output") // the flag was just added
 	registryFlags(cmd, &client)
 	return cmd

@@ -1,13 +1,12 @@
 package main
 
 import (
-	"fmt"
-	"os"
-	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bundlec/bundlec/cmd/internal/cli"
+	"github.com/bundlec/bundlec/ir/diag"
 )
 
 func (a *app) rootCommand() *cobra.Command {
@@ -33,10 +32,7 @@ into a lockfile and a static, verified artifact, and serves it to any MCP client
 				return err
 			}
 			a.started = true
-			if err := os.Chdir(dir); err != nil {
-				return fmt.Errorf("cannot use the folder given by -C: %w", err)
-			}
-			return nil
+			return cli.ChangeDir(dir)
 		},
 	}
 	root.SetOut(a.stdout)
@@ -44,9 +40,38 @@ into a lockfile and a static, verified artifact, and serves it to any MCP client
 	root.PersistentFlags().StringVarP(&dir, "directory", "C", ".", "run as if started in `DIR`")
 	_ = root.MarkPersistentFlagDirname("directory") // fails only for an unknown flag
 
-	root.AddCommand(slices.Concat(
-		a.leadCommands(), a.configCommands(), a.sourcesCommands(),
-		a.gatewayCommands(), a.servicesCommands(), a.shipCommands(),
-	)...)
+	cobra.EnableCommandSorting = false
+	addSection(root, "Declare", a.initCommand(), a.addCommand(), a.removeCommand(), a.marketplaceCommand())
+	addSection(root, "Build", a.buildCommand(), a.updateCommand(), a.pinCommand(), a.cacheCommand())
+	addSection(root, "Review", a.listCommand(), a.inspectCommand(), a.diffCommand(), a.verifyCommand(), a.doctorCommand())
+	addSection(root, "Run", a.serveCommand(), a.toolsCommand(), a.callCommand(), a.hookCommand(), a.loginCommand(), a.logoutCommand())
+	addSection(root, "Ship", a.packCommand(), a.pushCommand(), a.pullCommand(), a.sbomCommand())
+	root.AddCommand(a.versionCommand())
 	return root
+}
+
+// addSection adds commands under one heading of the help.
+func addSection(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
+
+// commandGroup completes a command that only holds others, so that naming none
+// of them is wrong usage.
+func commandGroup(group *cobra.Command, commands ...*cobra.Command) *cobra.Command {
+	var names []string
+	for _, cmd := range commands {
+		names = append(names, cmd.Name())
+	}
+	group.AddCommand(commands...)
+	group.RunE = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return cli.Usagef("%s needs a command: %s", group.Name(), strings.Join(names, " or "))
+		}
+		return cli.Usagef("unknown command %q; %s", args[0], diag.Suggest(args[0], names))
+	}
+	return group
 }

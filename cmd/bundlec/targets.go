@@ -52,14 +52,7 @@ func (a *app) printTargetReport(result *compiler.Result, name string) {
 	}
 }
 
-// targetsJSON is the "targets" key of inspect --json; name is empty for all.
-func targetsJSON(result *compiler.Result, name string) any {
-	if reports := targetReports(result, name); len(reports) > 0 {
-		return reports
-	}
-	return nil
-}
-
+// targetReports returns the report of one host, or of all if name is empty.
 func targetReports(result *compiler.Result, name string) compiler.TargetReports {
 	return slices.DeleteFunc(slices.Clone(result.Targets), func(r *host.Report) bool { return name != "" && r.Host != name })
 }

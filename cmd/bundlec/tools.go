@@ -27,7 +27,7 @@ there is then nothing to list.`,
 		Example: `  bundlec tools
   bundlec tools --agent reviewer --json`,
 		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		ValidArgsFunction: completeDirAt(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			result, problems, err := flags.Once(cmd.Context(), cmd.Flags().Arg(0), mcp.Tools.Method(), nil)
 			if err != nil {
@@ -53,16 +53,10 @@ there is then nothing to list.`,
 }
 
 func (a *app) printTools(tools []jsonrpc.Raw) error {
-	const maxSummary = 80
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	for _, raw := range tools {
 		tool, _ := jsonrpc.ParseObject(raw)
-		firstLine, _, _ := strings.Cut(strings.TrimSpace(tool.Text("description")), "\n")
-		summary := []rune(strings.TrimSpace(firstLine))
-		if len(summary) > maxSummary {
-			summary = append(summary[:maxSummary-1], '…')
-		}
-		fmt.Fprintln(table, strings.TrimSuffix(tool.Text("name")+"\t"+text.Line(string(summary)), "\t"))
+		fmt.Fprintln(table, strings.TrimSuffix(tool.Text("name")+"\t"+summaryOf(tool.Text("description")), "\t"))
 	}
 	return table.Flush()
 }

@@ -5,14 +5,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bundlec/bundlec/compiler"
+	"github.com/bundlec/bundlec/cmd/internal/cli"
 	"github.com/bundlec/bundlec/ir/text"
 	"github.com/bundlec/bundlec/ir/tree"
 	"github.com/bundlec/bundlec/runtime/artifact"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
-	var expect *tree.Sum
+	var expect tree.Sum
 	cmd := &cobra.Command{
 		Use:   "verify [DIR]",
 		Short: "Check an artifact against its digests",
@@ -26,13 +26,13 @@ that was reviewed, give that build's digest to --expect-digest.`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeDirAt(0),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			opened, err := artifact.Open(append(args, compiler.DefaultOutput)[0])
+			opened, err := artifact.Open(artifactDir(args))
 			if err != nil {
 				return err
 			}
 			defer opened.Close()
-			if expect != nil {
-				if err := opened.Expect(*expect); err != nil {
+			if !expect.IsZero() {
+				if err := opened.Expect(expect); err != nil {
 					return err
 				}
 			}
@@ -50,9 +50,6 @@ that was reviewed, give that build's digest to --expect-digest.`,
 			return nil
 		},
 	}
-	cmd.Flags().Func("expect-digest", "fail for any artifact but the one with this `DIGEST`", func(arg string) error {
-		expect = new(tree.Sum)
-		return expect.UnmarshalText([]byte(arg))
-	})
+	cli.ExpectDigestFlag(cmd.Flags(), &expect)
 	return cmd
 }

@@ -11,12 +11,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bundlec/bundlec/compiler"
 	"github.com/bundlec/bundlec/compiler/config"
 	"github.com/bundlec/bundlec/compiler/source"
 	"github.com/bundlec/bundlec/frontends"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/ir/text"
 )
 
@@ -49,7 +49,7 @@ func (p Project) Add(ctx context.Context, req Request) (*Added, diag.List) {
 	scope := &config.Config{Policy: s.config.Policy, Marketplaces: slices.Clone(s.config.Marketplaces)}
 	resolver := source.NewResolver(ctx, source.Options{
 		ProjectDir: p.Dir, CacheDir: p.Cache, Config: scope, Progress: p.Progress,
-		Outputs: []string{filepath.Join(p.Dir, compiler.DefaultOutput)},
+		Outputs: []string{filepath.Join(p.Dir, manifest.DefaultDir)},
 	})
 	defer resolver.Close()
 

@@ -1,9 +1,12 @@
 package output
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"time"
@@ -29,20 +32,49 @@ type PendingFile struct {
 // PrepareFile gets ready to replace the file at path with data. The caller must
 // hold the project's lock, and Close the result.
 func PrepareFile(path string, data []byte) (*PendingFile, error) {
+	p := newPendingFile(path)
+	if current, err := os.ReadFile(path); err == nil && bytes.Equal(current, data) {
+		return p, nil
+	}
+	return p, p.write(func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// ReplaceFile replaces the file at path with what fill writes, once that is whole.
+func ReplaceFile(path string, fill func(io.Writer) error) error {
+	p := newPendingFile(path)
+	defer p.Close()
+	err := p.write(fill)
+	if err == nil {
+		_, err = p.Commit()
+	}
+	return err
+}
+
+func newPendingFile(path string) *PendingFile {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
 	removeLitter(path)
-	p := &PendingFile{target: path}
-	if current, err := os.ReadFile(path); err == nil && bytes.Equal(current, data) {
-		return p, nil
+	return &PendingFile{target: path}
+}
+
+func (p *PendingFile) write(fill func(io.Writer) error) error {
+	p.temp = tempName(p.target)
+	if err := os.MkdirAll(filepath.Dir(p.temp), dirMode); err != nil {
+		return leftAsItWas(p.target, err)
 	}
-	p.temp = tempName(path)
-	if err := os.WriteFile(p.temp, data, 0o644); err != nil {
+	file, err := os.Create(p.temp)
+	if err != nil {
+		return leftAsItWas(p.target, err)
+	}
+	buffered := bufio.NewWriter(file)
+	if err = cmp.Or(fill(buffered), buffered.Flush(), file.Chmod(0o644), file.Close()); err != nil {
 		p.Close()
-		return nil, leftAsItWas(path, err)
 	}
-	return p, os.Chmod(p.temp, 0o644)
+	return leftAsItWas(p.target, err)
 }
 
 // Commit puts the file in place, and reports whether that changed anything.

@@ -1,9 +1,12 @@
 package output
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/bundlec/bundlec/ir/tree"
 )
@@ -18,10 +21,7 @@ type Stage struct {
 	old *existing
 	// temp returns the new folder, which is made when it is first needed.
 	temp func() (*tempDir, error)
-
-	mu      sync.Mutex
-	made    *tempDir
-	written map[string]bool
+	made atomic.Pointer[tempDir] // nil until then
 }
 
 // NewStage prepares to replace dir, which must be absent, empty or an artifact.
@@ -39,12 +39,10 @@ func NewStage(dir string) (*Stage, error) {
 		return nil, err
 	}
 	removeLitter(dir)
-	s := &Stage{old: old, written: make(map[string]bool)}
+	s := &Stage{old: old}
 	s.temp = sync.OnceValues(func() (*tempDir, error) {
 		temp, err := newTempDir(dir)
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.made = temp
+		s.made.Store(temp)
 		return temp, err
 	})
 	return s, nil
@@ -60,28 +58,24 @@ func (s *Stage) Put(files tree.Tree) error {
 		if err != nil {
 			return leftAsItWas(s.old.dir, err)
 		}
-		s.mu.Lock()
-		s.written[f.Path] = true
-		s.mu.Unlock()
 	}
 	return nil
 }
 
 // Read implements Sink.
 func (s *Stage) Read(name string) ([]byte, error) {
-	s.mu.Lock()
-	where := s.old.path(name)
-	if s.written[name] {
-		where = s.made.path(name)
+	if temp := s.made.Load(); temp != nil {
+		if data, err := os.ReadFile(temp.path(name)); !errors.Is(err, fs.ErrNotExist) {
+			return data, err
+		}
 	}
-	s.mu.Unlock()
-	return os.ReadFile(where)
+	return os.ReadFile(s.old.path(name))
 }
 
 // Commit puts the files in place, and reports whether that changed anything.
 // No call to Put may be in progress or follow.
 func (s *Stage) Commit() (changed bool, err error) {
-	if len(s.written) == 0 && s.old.root != nil && s.old.root.intact() {
+	if s.made.Load() == nil && s.old.root != nil && s.old.root.intact() {
 		return false, nil
 	}
 	temp, err := s.temp()
@@ -100,7 +94,7 @@ func (s *Stage) Commit() (changed bool, err error) {
 
 // Close removes what is left of the old folder after Commit, and the new one otherwise.
 func (s *Stage) Close() {
-	if s.made != nil {
-		s.made.remove()
+	if temp := s.made.Load(); temp != nil {
+		temp.remove()
 	}
 }

@@ -81,7 +81,9 @@ func TestNothingDoneToTheSpareReachesTheArtifact(t *testing.T) {
 		os.Remove,
 		func(name string) error { return os.WriteFile(name+".added", nil, 0o644) },
 		func(name string) error { return os.WriteFile(name, []byte("in place"), 0o644) },
-		func(name string) error { return errors.Join(os.Remove(name), os.WriteFile(name, []byte("other"), 0o644)) },
+		func(name string) error {
+			return errors.Join(os.Remove(name), os.WriteFile(name, []byte("other"), 0o644))
+		},
 		func(name string) error { return errors.Join(os.Remove(name), os.Symlink("/dev/null", name)) },
 		func(string) error { return nil },
 	} {

@@ -48,7 +48,7 @@ type tempDir struct {
 	// masked says that the umask clears bits that we want, so that every file
 	// needs a second system call.
 	masked bool
-	dirs   sync.Map // name to the func() error that makes it once
+	dirs   sync.Map // the set of those made
 }
 
 func newTempDir(target string) (*tempDir, error) {
@@ -68,23 +68,23 @@ func newTempDir(target string) (*tempDir, error) {
 
 func (t *tempDir) path(name string) string { return filepath.Join(t.dir, filepath.FromSlash(name)) }
 
+// mkdir makes a folder and those above it, unless this or another worker has.
 func (t *tempDir) mkdir(name string) error {
-	if name == "." {
+	if _, made := t.dirs.Load(name); made || name == "." {
 		return nil
 	}
-	makeOnce, known := t.dirs.Load(name)
-	if !known {
-		makeOnce, _ = t.dirs.LoadOrStore(name, sync.OnceValue(func() error {
-			if err := t.mkdir(path.Dir(name)); err != nil {
-				return err
-			}
-			if err := os.Mkdir(t.path(name), dirMode); err != nil || !t.masked {
-				return err
-			}
-			return os.Chmod(t.path(name), dirMode)
-		}))
+	if err := t.mkdir(path.Dir(name)); err != nil {
+		return err
 	}
-	return makeOnce.(func() error)()
+	err := os.Mkdir(t.path(name), dirMode)
+	if err == nil && t.masked {
+		err = os.Chmod(t.path(name), dirMode)
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	t.dirs.Store(name, nil)
+	return nil
 }
 
 func (t *tempDir) write(f tree.File) error {

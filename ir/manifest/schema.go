@@ -21,6 +21,9 @@ const (
 	TargetsDir   = "targets"
 )
 
+// DefaultDir is where a project's artifact is, unless a command names another folder.
+const DefaultDir = "dist"
+
 // BundleDir returns the folder of a bundle's files.
 func BundleDir(bundle string) string { return BundlesDir + "/" + bundle }
 

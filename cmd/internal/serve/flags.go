@@ -15,13 +15,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/bundlec/bundlec/cmd/internal/cli"
+	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/ir/template"
 	"github.com/bundlec/bundlec/ir/tree"
 	"github.com/bundlec/bundlec/runtime/gateway"
 )
-
-// DefaultDir is the artifact that is served unless another is named.
-const DefaultDir = "dist"
 
 // TokenVariable holds the bearer token of --http. No flag does, since any user
 // can read a command line.
@@ -58,12 +56,7 @@ func (f *Flags) AddSelection(set *pflag.FlagSet) {
 		}
 		return nil
 	})
-	set.Func("expect-digest", "refuse any build but the one with this `DIGEST`", func(arg string) error {
-		if err := f.digest.UnmarshalText([]byte(arg)); err != nil || !f.digest.IsZero() {
-			return err
-		}
-		return errors.New("no build has this digest")
-	})
+	cli.ExpectDigestFlag(set, &f.digest)
 }
 
 // AddAll adds every flag of serving.
@@ -102,7 +95,7 @@ func (f *Flags) options(dir string, log *slog.Logger) (gateway.Options, error) {
 	}
 	state, _ := cli.StateDir() // whatever turns out to need it says how to set it
 	return gateway.Options{
-		Dir: cmp.Or(dir, DefaultDir), Agent: f.agent, Digest: f.digest,
+		Dir: cmp.Or(dir, manifest.DefaultDir), Agent: f.agent, Digest: f.digest,
 		State: state, Workspace: workspace, Environ: os.Environ(),
 		Idle: f.idle, MaxProcesses: f.maxProcesses, Version: cli.Version(), Log: log,
 	}, err

@@ -9,14 +9,9 @@ import (
 
 	"github.com/bundlec/bundlec/backends/oci"
 	"github.com/bundlec/bundlec/cmd/internal/cli"
-	"github.com/bundlec/bundlec/compiler"
 	"github.com/bundlec/bundlec/ir/lockfile"
 	"github.com/bundlec/bundlec/runtime/artifact"
 )
-
-func (a *app) shipCommands() []*cobra.Command {
-	return []*cobra.Command{a.packCommand(), a.pushCommand(), a.pullCommand(), a.sbomCommand()}
-}
 
 // cargo is an artifact that has just matched its manifest, and the lock inside it.
 type cargo struct {
@@ -26,7 +21,7 @@ type cargo struct {
 
 // withCargo runs ship on the artifact in the folder that args may name.
 func withCargo(ctx context.Context, args []string, ship func(cargo) error) error {
-	opened, err := artifact.Open(append(args, compiler.DefaultOutput)[0])
+	opened, err := artifact.Open(artifactDir(args))
 	if err != nil {
 		return err
 	}
@@ -78,14 +73,4 @@ func (a *app) printShipment(verb string, s oci.Shipment, err error) error {
 	}
 	_, err = fmt.Fprintln(a.stdout, s.Reference)
 	return err
-}
-
-// completeDirAt completes a folder as the argument at one position, and nothing elsewhere.
-func completeDirAt(position int) cobra.CompletionFunc {
-	return func(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		if len(args) == position {
-			return nil, cobra.ShellCompDirectiveFilterDirs
-		}
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
 }
