@@ -78,9 +78,9 @@ func (c Client) Push(ctx context.Context, reference string, a Artifact, runtime 
 }
 
 // Pull downloads the artifact from either kind of image, and passes each file to
-// write once it is verified. Unless it is zero, expect is the only artifact to
+// write once it is verified. Unless it is nil, expect is the only artifact to
 // accept. After an error, what was written must be discarded.
-func (c Client) Pull(ctx context.Context, reference string, expect tree.Sum, write func(tree.File) error) (Shipment, error) {
+func (c Client) Pull(ctx context.Context, reference string, expect *tree.Sum, write func(tree.File) error) (Shipment, error) {
 	ref, found, err := c.get(ctx, reference)
 	if err != nil {
 		return Shipment{}, err
@@ -89,7 +89,7 @@ func (c Client) Pull(ctx context.Context, reference string, expect tree.Sum, wri
 	if err != nil {
 		return Shipment{}, explain(ref, err)
 	}
-	if !expect.IsZero() && digest != expect {
+	if expect != nil && digest != *expect {
 		return Shipment{}, fmt.Errorf("%s holds the artifact %s, not the expected %s", ref, digest, expect)
 	}
 	stream, err := layer.Uncompressed()

@@ -29,7 +29,7 @@ default) lacks on this machine. In a project, check the config, the lock and the
 cache too. No server is started.
 
 --fix drops stale entries from the lock, fetches missing or damaged cache entries
-at their pins, and rewrites the transport "http" in bundles.hcl. Without it,
+at their pins, and rewrites the transport "http" in the config. Without it,
 doctor writes nothing and uses no network.`,
 		Example: `  bundlec doctor
   bundlec doctor --fix`,

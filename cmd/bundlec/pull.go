@@ -13,7 +13,7 @@ func (a *app) pullCommand() *cobra.Command {
 	var (
 		client oci.Client
 		dir    string
-		expect tree.Sum
+		expect *tree.Sum
 	)
 	cmd := &cobra.Command{
 		Use:   "pull REF -o DIR",

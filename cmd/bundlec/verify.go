@@ -12,7 +12,7 @@ import (
 )
 
 func (a *app) verifyCommand() *cobra.Command {
-	var expect tree.Sum
+	var expect *tree.Sum
 	cmd := &cobra.Command{
 		Use:   "verify [DIR]",
 		Short: "Check an artifact against its digests",
@@ -31,8 +31,8 @@ that was reviewed, give that build's digest to --expect-digest.`,
 				return err
 			}
 			defer opened.Close()
-			if !expect.IsZero() {
-				if err := opened.Expect(expect); err != nil {
+			if expect != nil {
+				if err := opened.Expect(*expect); err != nil {
 					return err
 				}
 			}

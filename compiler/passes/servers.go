@@ -66,8 +66,6 @@ func (u *unit) validateLSP(c *ir.Component) {
 	switch s.Transport = cmp.Or(s.Transport, ir.Stdio); {
 	case len(s.Command) == 0 && s.Transport == ir.Stdio:
 		u.rejectIncomplete(c, "a command")
-	case len(s.Languages) == 0:
-		u.rejectIncomplete(c, "a map of file extensions to languages")
 	case u.inConfig(c, "transport"):
 		u.requireTransport(c, "a command", ir.Stdio)
 	case s.Transport != ir.Stdio:

@@ -50,8 +50,8 @@ func (g *Gateway) open() (*artifact.Artifact, error) {
 	if _, known := a.Agents[g.options.Agent]; !known && g.options.Agent != "" {
 		err = fmt.Errorf("the artifact has no agent %q; %s", g.options.Agent, diag.Suggest(g.options.Agent, slices.Collect(maps.Keys(a.Agents))))
 	}
-	if !g.options.Digest.IsZero() {
-		err = errors.Join(a.Expect(g.options.Digest), err)
+	if g.options.Digest != nil {
+		err = errors.Join(a.Expect(*g.options.Digest), err)
 	}
 	if err != nil {
 		a.Close()

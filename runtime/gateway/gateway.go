@@ -28,8 +28,8 @@ type Options struct {
 	Dir string // the artifact
 	// Agent, unless empty, names the agent whose rules narrow the project's.
 	Agent string
-	// Digest, unless zero, is the only build that may be served.
-	Digest tree.Sum
+	// Digest, unless nil, is the only build that may be served.
+	Digest *tree.Sum
 
 	State     string // the state folder
 	Workspace string // an absolute path

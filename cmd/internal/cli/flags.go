@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
 
@@ -18,13 +17,12 @@ func ChangeDir(dir string) error {
 	return nil
 }
 
-// ExpectDigestFlag adds --expect-digest. The digest stays zero only if the flag
+// ExpectDigestFlag adds --expect-digest. The digest stays nil only if the flag
 // is absent: no value, such as that of an unset variable, turns the guard off.
-func ExpectDigestFlag(set *pflag.FlagSet, digest *tree.Sum) {
+func ExpectDigestFlag(set *pflag.FlagSet, digest **tree.Sum) {
 	set.Func("expect-digest", "refuse any artifact but the one with this `DIGEST`", func(arg string) error {
-		if err := digest.UnmarshalText([]byte(arg)); err != nil || !digest.IsZero() {
-			return err
-		}
-		return errors.New("no artifact has this digest")
+		parsed, err := tree.ParseSum(arg)
+		*digest = &parsed
+		return err
 	})
 }

@@ -35,7 +35,7 @@ Any address but loopback needs a bearer token in ` + TokenVariable + `.`
 // Flags is a command line that runs the gateway.
 type Flags struct {
 	agent  string
-	digest tree.Sum
+	digest *tree.Sum
 
 	http           string
 	hosts          []string
