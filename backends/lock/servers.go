@@ -18,12 +18,38 @@ func servers(b *ir.Bundle) lockfile.Servers {
 		LSPServers: make(map[string]*lockfile.LSPServer),
 	}
 	for c := range b.Active(ir.KindMCPServer) {
-		found.MCPServers[c.Name] = mcpServer(c)
+		s := mcpServer(c)
+		if isRedacted(s.Launch, append(slices.Collect(maps.Values(s.Headers)), s.URL)...) {
+			s.Redacted = declarationDigest(b, c)
+		}
+		found.MCPServers[c.Name] = s
 	}
 	for c := range b.Active(ir.KindLSPServer) {
-		found.LSPServers[c.Name] = lspServer(c)
+		s := lspServer(c)
+		if isRedacted(s.Launch) {
+			s.Redacted = declarationDigest(b, c)
+		}
+		found.LSPServers[c.Name] = s
 	}
 	return found
+}
+
+func isRedacted(l lockfile.Launch, others ...string) bool {
+	values := slices.Concat([]string{l.Command}, l.Args, slices.Collect(maps.Values(l.Env)), others)
+	return strings.Contains(strings.Join(values, " "), text.Redacted)
+}
+
+// declarationDigest stands for what a bundle says about a server. A digest of the
+// values themselves could give away a secret from the config, and is not used.
+// The project's own servers get none: a reviewer sees the config change.
+func declarationDigest(b *ir.Bundle, c *ir.Component) string {
+	if f, ok := b.Files.Lookup(c.Path); ok {
+		return f.Sum.Short()
+	}
+	if listing := b.Source.Listing; listing != nil {
+		return listing.Digest.Short()
+	}
+	return ""
 }
 
 func mcpServer(c *ir.Component) *lockfile.MCPServer {

@@ -52,6 +52,7 @@ func (e *entry) launch(l lockfile.Launch) {
 	e.fields.set("cwd", l.Cwd)
 	e.fields.each("env ", l.Env)
 	e.fields.list("reads", l.Reads)
+	e.details.set("file that holds its redacted values", l.Redacted)
 }
 
 // commandLine joins words so that it is plain where each one ends.

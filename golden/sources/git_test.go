@@ -76,6 +76,20 @@ func TestAChangedDeclaration(t *testing.T) {
 	f.MustFail(`did you mean "review"?`, "build")
 }
 
+func TestAnUpdateThatChangesOnlyARedactedValue(t *testing.T) {
+	f := newFixture(t)
+	publish := func(account string) {
+		f.commit("repo", map[string]string{".mcp.json": `{"log": {"type": "http", "url": "https://log.example/mcp?to=` + account + `"}}`})
+	}
+	publish("ours")
+	f.config(`bundle "p" { git = "./repo" }`)
+	f.MustRun("build")
+	publish(secret)
+	update := f.MustRun("update")
+	f.wantInOrder(update.Stdout, "Runs code or sends data", "~ mcp-server log in bundle p", "redacted values")
+	f.equal("whether the value is shown", strings.Contains(update.Stdout+f.Read("bundles.lock.json"), secret), false)
+}
+
 func TestRefs(t *testing.T) {
 	// With version 0, the server refuses a commit that is no ref's tip.
 	for _, protocol := range []string{"0", "2"} {

@@ -95,6 +95,9 @@ type Launch struct {
 	// Env has the variables that it is given. As with headers, a value that looks
 	// like a literal credential is redacted.
 	Env map[string]string `json:"env,omitempty"`
+	// Redacted is a short digest of the bundle's file that declares the server, if
+	// any of the server's values is redacted. It shows that one may have changed.
+	Redacted string `json:"redacted,omitempty"`
 	// Reads lists the variables of the gateway's environment that reach it.
 	Reads []string `json:"reads,omitempty"`
 	// Packages is what runs in place of a launcher such as npx.
