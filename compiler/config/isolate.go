@@ -59,8 +59,6 @@ type (
 	}
 )
 
-func init() { ServeEvaluation() }
-
 // ServeEvaluation does the child's work and exits, if this process was started
 // as one; otherwise it returns at once. A program that loads configs calls it
 // first thing in main, or in TestMain.
