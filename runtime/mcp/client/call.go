@@ -31,7 +31,7 @@ func (c *Conn) Call(ctx context.Context, req *mcp.Request) (jsonrpc.Object, erro
 		kind := result.Text("resultType")
 		switch {
 		case round > 0 && errors.Is(err, transport.ErrUnsent):
-			return nil, errors.New("it had gone before it could be given the client's input")
+			return nil, fmt.Errorf("after it had asked for input, %s", err.Error()) // not wrapped: the first round was sent
 		case err != nil || req.Modern:
 			return result, err
 		case kind == "complete" && c.Modern():
