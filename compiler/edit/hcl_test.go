@@ -12,6 +12,11 @@ import (
 	"github.com/bundlec/bundlec/compiler/config"
 )
 
+func TestMain(m *testing.M) {
+	config.ServeEvaluation()
+	m.Run()
+}
+
 func TestRemoveKeepsEverythingElse(t *testing.T) {
 	const a, b = `bundle "a" { path = "a" }`, `bundle "b" {}`
 	for before, after := range map[string]string{
