@@ -126,7 +126,11 @@ func (s *server) ask(ctx context.Context, op operation, q question) (string, err
 		return "", session.explain(err)
 	}
 	// Half of the time is kept for the question itself.
-	busy := session.awaitReady(ctx, opened, limit/2)
+	q.activity = &activity{running: func() bool { return groupIsRunning(session.process.PID()) }, until: time.Now().Add(limit / 2)}
+	busy := session.awaitReady(ctx, opened, q.activity, limit/2)
+	if busy != "" {
+		q.activity.until = time.Now() // it will not rest soon
+	}
 	if op.capability != "" && !session.supports(op.capability, op.method) {
 		return "", fmt.Errorf("it does not support %s", op.method)
 	}
@@ -135,8 +139,8 @@ func (s *server) ask(ctx context.Context, op operation, q question) (string, err
 		return "", session.explain(err)
 	}
 	s.service.Healthy()
-	if busy != "" {
-		answer += fmt.Sprintf("\nThe server is still working (%s), so this may be incomplete.", provider.Summary(busy, maxLineLength))
+	if busy != "" || q.activity.outlasted() {
+		answer += fmt.Sprintf("\nThe server is still working (%s), so this may be incomplete.", provider.Summary(cmp.Or(busy, unnamedWork), maxLineLength))
 	}
 	return answer, nil
 }

@@ -126,6 +126,24 @@ func TestDiagnosticsFollowTheDisk(t *testing.T) {
 	}
 }
 
+func TestSilentWorkIsAwaited(t *testing.T) {
+	f := newFixture(t, mockServer(t, "slow"))
+	f.write("b.x", "bad")
+	f.want("document_symbols_slow", inFile, "class A")
+	f.want("diagnostics_slow", `{"uri": "b.x"}`, "b.x:0:0: warning: is bad")
+}
+
+func TestServerWithoutExtensionsTakesAnyFile(t *testing.T) {
+	server := mockServer(t, "pull")
+	server.Languages = nil
+	f := newFixture(t, server)
+	f.write("b.go", "")
+	f.want("workspace_symbols_pull", `{"query": ""}`, "No symbols.")
+	if got := f.want("hover_pull", `{"uri": "b.go", "line": 0, "character": 0}`, `"languageId":"go"`); strings.Contains(got, "a.x") {
+		t.Errorf("opened a file that nobody asked about:\n%s", got)
+	}
+}
+
 func TestChangesToOtherFilesAreReported(t *testing.T) {
 	f := newFixture(t, mockServer(t, "push"))
 	f.write("gone.x", "")
@@ -148,6 +166,8 @@ func TestOpenFilesAreBounded(t *testing.T) {
 	f := newFixture(t, mockServer(t, "pull"))
 	for i := range maxOpen + 3 {
 		f.write(fmt.Sprint(i, ".x"), "")
+	}
+	for i := range maxOpen + 3 {
 		f.want("diagnostics_pull", fmt.Sprintf(`{"uri": "%d.x"}`, i), "No diagnostics.")
 	}
 	if got := f.want("hover_pull", atStart); strings.Count(got, "didOpen")-strings.Count(got, "didClose") != maxOpen {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestMain(m *testing.M) {
@@ -150,6 +151,11 @@ func (m *mock) update(uri, text string, version int) {
 	}
 	before := m.diagnostics(uri)
 	m.texts[uri] = text
+	if m.mode == "slow" && version > 1 { // quick checks find nothing, and the others outlast any wait for silence
+		publish(version, "[]")
+		for began := time.Now(); time.Since(began) < settle+time.Second; {
+		}
+	}
 	if m.mode != "pull" {
 		publish(version, m.diagnostics(uri))
 		publish(version-1, before)

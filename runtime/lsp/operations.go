@@ -68,10 +68,12 @@ func (op operation) schema() json.RawMessage {
 	return json.RawMessage(`{"type":"object","properties":{` + properties + `},"required":[` + required + `]}`)
 }
 
-// question is a call's arguments, checked.
+// question is one call, with its arguments checked.
 type question struct {
 	path   string // empty for a question about the workspace
 	params object
+	// activity is set once the server has started.
+	activity *activity
 }
 
 func (s *server) parse(op operation, raw json.RawMessage) (question, error) {
@@ -103,7 +105,7 @@ func (s *server) parse(op operation, raw json.RawMessage) (question, error) {
 	if err != nil {
 		return question{}, err
 	}
-	q := question{path, aboutDocument(path)}
+	q := question{path: path, params: aboutDocument(path)}
 	if op.subject == aboutFile {
 		return q, nil
 	}
@@ -170,7 +172,7 @@ func diagnostics(ctx context.Context, s *session, method string, q question) (st
 	if s.supports("diagnosticProvider", method) {
 		err = s.request(ctx, method, q.params, &report)
 	} else {
-		report.Items, err = s.state.awaitDiagnostics(ctx, q.path)
+		report.Items, err = s.awaitDiagnostics(ctx, q.path, q.activity)
 	}
 	if err != nil {
 		return "", err

@@ -7,17 +7,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/runtime/supervise"
 )
 
-const (
-	defaultShutdownTimeout = time.Second
-	// retryPause precedes asking again what a server has put off.
-	retryPause = 50 * time.Millisecond
-)
+const defaultShutdownTimeout = time.Second
 
 // session is one run of a language server.
 type session struct {
@@ -27,6 +24,8 @@ type session struct {
 	state        *state
 	capabilities map[string]json.RawMessage
 	editor       editor
+	// warm says that the server has had time to find the workspace's files.
+	warm atomic.Bool
 }
 
 func start(ctx context.Context, launcher *supervise.Launcher, config *server) (*session, error) {
@@ -42,7 +41,6 @@ func start(ctx context.Context, launcher *supervise.Launcher, config *server) (*
 		return nil, err
 	}
 	s.conn = newConn(s.process.Stdout, s.process.Stdin, s.state.handle)
-	context.AfterFunc(s.conn.ctx, func() { s.state.end(context.Cause(s.conn.ctx)) })
 	if err := s.initialize(ctx, root, folders); err != nil {
 		err = s.explain(err)
 		s.process.Stop()
@@ -119,20 +117,6 @@ func offered(capability json.RawMessage) bool {
 	return capability != nil && string(capability) != "false" && string(capability) != "null"
 }
 
-// awaitReady waits for indexing and the like, and returns the title of work that
-// is still going on.
-func (s *session) awaitReady(ctx context.Context, path string, limit time.Duration) (busy string) {
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	// A new server may be silent only because it has not read its messages yet.
-	// Once it has answered something cheap, silence means more.
-	if s.state.cold() && path != "" && s.supports("documentSymbolProvider", outlineMethod) {
-		_ = s.conn.call(ctx, outlineMethod, aboutDocument(path), nil) // any answer will do
-		s.state.update(func() { s.state.heard = time.Now() })
-	}
-	return s.state.awaitIdle(ctx, limit)
-}
-
 // request asks until the server answers. Every question only reads, so it is safe to repeat.
 func (s *session) request(ctx context.Context, method string, params object, result any) error {
 	for {
@@ -140,10 +124,8 @@ func (s *session) request(ctx context.Context, method string, params object, res
 		if refusal, ok := errors.AsType[*rpcError](err); !ok || !refusal.invitesRetry() {
 			return err
 		}
-		select {
-		case <-time.After(retryPause):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := s.pause(ctx); err != nil {
+			return err
 		}
 	}
 }

@@ -1,26 +1,12 @@
 package lsp
 
 import (
-	"cmp"
-	"context"
 	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-)
-
-// The protocol has no way to ask whether a server has finished, so silence stands in.
-const (
-	// warmUp is the silence after which a new server is taken to have announced its work.
-	warmUp = 500 * time.Millisecond
-	// settle is the silence after which a file's diagnostics are taken to be
-	// complete. Servers send quick checks first, and slow ones up to a second later.
-	settle = 1500 * time.Millisecond
-	// patience is how long an idle server gets to say anything about a file.
-	patience = 10 * time.Second
 )
 
 // state is what a server has told us without being asked.
@@ -29,13 +15,10 @@ type state struct {
 	folders  []object
 
 	mu            sync.Mutex
-	changed       chan struct{} // closed and replaced at every change
-	ended         error
 	heard         time.Time
-	warm          bool
 	work          map[string]work // by progress token
 	registrations map[string]registration
-	reports       map[string]*report // by path, for open files
+	reports       map[string]report // by path, for open files
 }
 
 type work struct {
@@ -58,21 +41,10 @@ type report struct {
 
 func newState(settings json.RawMessage, folders []object) *state {
 	return &state{
-		settings: settings, folders: folders, changed: make(chan struct{}),
-		work: make(map[string]work), registrations: make(map[string]registration), reports: make(map[string]*report),
+		settings: settings, folders: folders,
+		work: make(map[string]work), registrations: make(map[string]registration), reports: make(map[string]report),
 	}
 }
-
-// update makes a change and wakes those who wait.
-func (s *state) update(change func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	change()
-	close(s.changed)
-	s.changed = make(chan struct{})
-}
-
-func (s *state) end(cause error) { s.update(func() { s.ended = cause }) }
 
 // incoming has the parameters of every message that handle reads.
 type incoming struct {
@@ -93,7 +65,7 @@ type incoming struct {
 func (s *state) handle(method string, params json.RawMessage) (result any, known bool) {
 	var in incoming
 	_ = json.Unmarshal(params, &in) // a field of another shape belongs to a message that we do not read
-	s.update(func() { s.record(method, in) })
+	s.record(method, in)
 	switch method {
 	case "workspace/configuration":
 		sections := make([]json.RawMessage, len(in.Items))
@@ -114,6 +86,8 @@ func (s *state) handle(method string, params json.RawMessage) (result any, known
 }
 
 func (s *state) record(method string, in incoming) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.heard = time.Now()
 	switch method {
 	case "client/registerCapability":
@@ -132,8 +106,9 @@ func (s *state) record(method string, in incoming) {
 			delete(s.work, string(in.Token))
 		}
 	case "textDocument/publishDiagnostics":
-		if r := s.reports[pathOf(in.URI)]; r != nil && (in.Version == nil || *in.Version >= r.version) {
-			r.arrived, r.updated, r.diagnostics = true, s.heard, in.Diagnostics
+		path := pathOf(in.URI)
+		if r, open := s.reports[path]; open && (in.Version == nil || *in.Version >= r.version) {
+			s.reports[path] = report{version: r.version, arrived: true, updated: s.heard, diagnostics: in.Diagnostics}
 		}
 	}
 }
@@ -171,81 +146,34 @@ func (s *state) options(method string) []json.RawMessage {
 
 func (s *state) registered(method string) bool { return len(s.options(method)) > 0 }
 
-// expect forgets a file's diagnostics, since the server is about to get a new version.
-func (s *state) expect(path string, version int) {
-	s.update(func() { s.reports[path] = &report{version: version, updated: time.Now()} })
-}
-
-func (s *state) forget(path string) { s.update(func() { delete(s.reports, path) }) }
-
-// await returns when the time that due gives has come. It asks again, with the
-// lock held, after every change.
-func (s *state) await(ctx context.Context, due func() time.Time) error {
-	for {
-		s.mu.Lock()
-		wait, changed, ended := time.Until(due()), s.changed, s.ended
-		s.mu.Unlock()
-		if ended != nil || wait <= 0 {
-			return ended
-		}
-		select {
-		case <-changed:
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-}
-
-// cold reports whether the server has yet to be waited for.
-func (s *state) cold() bool {
+func (s *state) lastHeard() time.Time {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return !s.warm
+	return s.heard
 }
 
-// awaitIdle returns the title of work that outlasts the limit. That counts from
-// when the work began, so work with no end delays only the first calls.
-func (s *state) awaitIdle(ctx context.Context, limit time.Duration) (busy string) {
-	_ = s.await(ctx, func() (due time.Time) { // the question that follows meets any failure again
-		if busy = ""; !s.warm {
-			due = s.heard.Add(warmUp)
-		}
-		for _, w := range s.work {
-			busy, due = cmp.Or(w.title, "busy"), later(due, w.began.Add(limit))
-		}
-		return due
-	})
-	s.update(func() { s.warm = true })
-	return busy
+// working returns the work that the server has begun and not ended.
+func (s *state) working() []work {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Values(s.work))
 }
 
-// awaitDiagnostics waits for what the server publishes about the version of the
-// file that it was last sent.
-func (s *state) awaitDiagnostics(ctx context.Context, path string) ([]diagnostic, error) {
-	var latest report
-	err := s.await(ctx, func() time.Time {
-		r := s.reports[path]
-		if r == nil {
-			return time.Time{}
-		}
-		if latest = *r; r.arrived {
-			return r.updated.Add(settle)
-		}
-		return later(r.updated, s.heard).Add(patience)
-	})
-	switch {
-	case latest.arrived && (err == nil || errors.Is(ctx.Err(), context.DeadlineExceeded)):
-		return latest.diagnostics, nil
-	case err == nil:
-		return nil, errors.New("it has published no diagnostics for the file's current contents; some servers say nothing about a file without problems")
-	}
-	return nil, err
+// expect forgets a file's diagnostics, since the server is about to get a new version.
+func (s *state) expect(path string, version int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.reports[path] = report{version: version, updated: time.Now()}
 }
 
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
+func (s *state) report(path string) report {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.reports[path]
+}
+
+func (s *state) forget(path string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.reports, path)
 }

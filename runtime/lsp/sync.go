@@ -51,6 +51,8 @@ func (s *session) sync(ctx context.Context, path string) (opened string, err err
 		return path, s.focus(ctx, path)
 	case len(e.open) > 0:
 		return e.open[0].path, nil
+	case len(s.Languages) == 0:
+		return "", nil // there is no telling which files are the server's
 	}
 	for _, path := range slices.Sorted(maps.Keys(e.disk)) {
 		if _, ok := s.language(path); ok && s.focus(ctx, path) == nil {
@@ -72,6 +74,9 @@ func (s *session) syncDisk(ctx context.Context) (changed bool, err error) {
 	for path, kind := range s.editor.disk.changes(now) {
 		if _, ours := s.language(path); ours || watchers.match(s.editor.root, path) {
 			events = append(events, object{"uri": fileURI(path), "type": kind})
+			if kind == fileCreated { // a server may list the whole workspace again to find it
+				s.warm.Store(false)
+			}
 		}
 	}
 	if len(events) > 0 {

@@ -3,6 +3,7 @@
 package services
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -83,6 +84,18 @@ func TestGopls(t *testing.T) {
 	e.want("diagnostics", in("use.go"), "No diagnostics.")
 	e.Write("use.go", "package m\n\nfunc F(n int) { n = n }\n") // found only by the slow second pass
 	wantAll(t, e.ask("diagnostics", in("use.go")), "use.go:2:16: warning: self-assignment")
+}
+
+// Pyright lists a workspace's files in silence, and answers from those it has so far.
+func TestPyrightFindsEveryFileFirst(t *testing.T) {
+	const folders = 1500
+	files := map[string]string{"greet.py": "def greet(): pass\n"}
+	for i := range folders {
+		files[fmt.Sprintf("p%d/deep/m.py", i)] = ""
+	}
+	files["z/use.py"] = "from greet import greet\n"
+	e := newEditor(t, "pyright", filepath.Join(harness.NPM(t, "testdata/pyright"), ".bin"), files)
+	e.want("references", at("greet.py", 0, 4), "greet.py:0:4: def greet(): pass", "z/use.py:0:18: from greet import greet")
 }
 
 func TestPyright(t *testing.T) {
