@@ -49,9 +49,21 @@ func Read(r *plugin.Reader, d plugin.Declaration) {
 	for _, skill := range r.Skills(r.Defaults("skills"), plugin.OneLevel) {
 		checkSkill(r, skill)
 	}
-	r.NoteDeepSkills("skills")
+	r.NoteUnreadSkills("skills")
 	readServers(r)
 	codex.ReadExtension(r, d.Manifest.Get("extensions").Get("com.openai"))
+	noteStrays(r)
+}
+
+// noteStrays warns of what Claude Code would load from the same folder.
+func noteStrays(r *plugin.Reader) {
+	unread := []string{"commands", "agents", "hooks", ".lsp.json"}
+	if !r.Files.Has(mcpFile) {
+		unread = append(unread, ".mcp.json")
+	}
+	for _, name := range unread {
+		r.Stray(name, "this is not loaded: Agent Plugins has only skills/ and "+mcpFile, `set format = "claude" on the bundle to take `+name)
+	}
 }
 
 func checkManifest(r *plugin.Reader, manifest *value.Value) {

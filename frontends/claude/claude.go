@@ -47,13 +47,10 @@ func Read(common *plugin.Reader, declaration plugin.Declaration) {
 	r.Documents(plugin.Layout{Kind: ir.KindOutputStyle, Extensions: markdown}, r.sources("outputStyles", "output-styles"))
 	r.mcpServers()
 	r.lspServers()
-	hooks := r.sources("hooks", "hooks")
-	if added := r.Hooks(hooks, r.expandHook); len(added) == 0 {
-		r.Stray("hooks.json", "these hooks are not loaded: Claude looks for hooks/hooks.json", `move the file there, or name it in the manifest's "hooks"`)
-	}
-	openclaw.HookPacks(common, hooks)
+	r.hooks()
 	r.settings()
 	r.noteUnsupported()
+	r.NoteMisplaced(Manifest)
 }
 
 // declared returns the items that the manifest and then the entry have under a key.
@@ -84,7 +81,21 @@ func (r reader) skills() {
 	}
 	r.Skills(sources, plugin.OneLevel)
 	if !chosen {
-		r.NoteDeepSkills("skills")
+		r.NoteUnreadSkills("skills")
+	}
+}
+
+func (r reader) hooks() {
+	sources := r.sources("hooks", "hooks")
+	if added := r.Hooks(sources, r.expandHook); len(added) == 0 {
+		r.Stray("hooks.json", "these hooks are not loaded: Claude looks for hooks/hooks.json", `move the file there, or name it in the manifest's "hooks"`)
+	}
+	openclaw.HookPacks(r.Reader, sources)
+	for _, c := range r.Components {
+		// Claude Code ignores the hooks of a plugin's agent.
+		if c.Document != nil && (c.Kind == ir.KindSkill || c.Kind == ir.KindCommand) {
+			r.DocumentHooks(c, r.expandHook)
+		}
 	}
 }
 

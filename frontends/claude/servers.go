@@ -77,6 +77,8 @@ func (r reader) lspServers() {
 func languages(s *plugin.Server) {
 	v := s.Value.Get("extensionToLanguage")
 	if len(v.Members()) == 0 {
+		s.Diagnostics.Add(diag.Warnf(s.Origin, "missing-extensions", `the language server %q has no "extensionToLanguage", so it is asked about any file; Claude Code refuses this`, s.Name).
+			WithFix(`add one, such as {".go": "go"}`))
 		return
 	}
 	s.LSP.Fields["extension_to_language"] = v.Pos()

@@ -106,11 +106,7 @@ func noteStrays(r *plugin.Reader, manifest *value.Value) {
 	if manifest.Get("hooks") == nil {
 		r.Stray("hooks.json", "these hooks are not loaded: Codex looks for hooks/hooks.json", `move the file there, or name it in the manifest's "hooks"`)
 	}
-	for _, file := range r.Files.Under("agents") {
-		if plugin.HasExtension(file.Path, ".md") {
-			r.Stray(file.Path, "this agent and any others in agents/ are not loaded: Codex plugins have no agents", asClaude)
-			break
-		}
-	}
+	r.Stray("agents", "this agent and any others in agents/ are not loaded: Codex plugins have no agents", asClaude)
 	r.Stray(".lsp.json", "these language servers are not loaded: Codex plugins have none", asClaude)
+	r.NoteMisplaced(Manifest)
 }

@@ -52,6 +52,8 @@ func Read(common *plugin.Reader, declaration plugin.Declaration) {
 	r.Documents(plugin.Layout{Kind: ir.KindRule, Extensions: markdown, NamedByFile: true}, r.sources("rules", "rules", ".cursor/rules"))
 	r.mcpServers()
 	r.hooks()
+	r.Stray(".lsp.json", "these language servers are not loaded: Cursor plugins have none", `set format = "claude" on the bundle to take them`)
+	r.NoteMisplaced(Manifest)
 }
 
 func (r reader) field(key string) *value.Value { return cmp.Or(r.Manifest.Get(key), r.Entry.Get(key)) }

@@ -47,7 +47,7 @@ func hookPack(r *plugin.Reader, dir string, file tree.File) {
 	if metadata.Is(value.String) { // JSON5 in a string, which OpenClaw also takes
 		metadata, _ = value.ParseJSON(r.Bundle, file.Path, []byte(metadata.Text))
 	}
-	metadata = metadata.Get("openclaw")
+	metadata = metadata.Get("openclaw", "clawdbot") // its former name, which it still reads
 	requires := metadata.Get("requires")
 	pack := &ir.HookPack{
 		Description: f.Text("description"),

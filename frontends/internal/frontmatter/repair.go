@@ -62,7 +62,8 @@ func splitEntries(b block) []block {
 	var entries []block
 	current, start, offset, number, margin := b.line, 0, 0, b.line, len(b.text)
 	for line := range strings.Lines(b.text) {
-		if _, _, isKey := cutKey(line); isKey && indentation(line) <= margin {
+		key, _, isKey := cutKey(line)
+		if isKey && indentation(line) <= margin && !isDialogue(key) {
 			if offset > start {
 				entries = append(entries, block{b.text[start:offset], current})
 			}
@@ -72,6 +73,12 @@ func splitEntries(b block) []block {
 		number++
 	}
 	return append(entries, block{b.text[start:], current})
+}
+
+// isDialogue recognises the lines of the examples that agents' descriptions hold,
+// often unindented. They look like keys, but no host has one of these names.
+func isDialogue(key string) bool {
+	return key == "Context" || strings.EqualFold(key, "user") || strings.EqualFold(key, "assistant")
 }
 
 // repair reads one key that is not valid YAML as its author meant it: as nested

@@ -10,8 +10,6 @@ import (
 	"github.com/bundlec/bundlec/frontends/internal/value"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/diag"
-	"github.com/bundlec/bundlec/ir/template"
-	"github.com/bundlec/bundlec/ir/text"
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
@@ -88,7 +86,7 @@ func (r *Reader) document(kind ir.Kind, name string, file tree.File, own tree.Tr
 				WithFix("add a description to its frontmatter that says when to use it"))
 		}
 	}
-	c.Document.Placeholders = r.placeholders(path.Dir(file.Path), own)
+	c.Document.Placeholders = r.placeholders(file, own)
 	return c
 }
 
@@ -167,29 +165,4 @@ func firstLine(body []byte) string {
 		}
 	}
 	return ""
-}
-
-// placeholders returns those that occur in a component's Markdown files.
-func (r *Reader) placeholders(dir string, own tree.Tree) map[string]template.Template {
-	if r.TextPlaceholders == nil {
-		return nil
-	}
-	const maxLength = 200
-	var found map[string]template.Template
-	for _, file := range own {
-		if len(own) > 1 && !HasExtension(file.Path, ".md") {
-			continue
-		}
-		_, rest, more := bytes.Cut(text.Decode(file.Data), []byte("${"))
-		for ; more; _, rest, more = bytes.Cut(rest, []byte("${")) {
-			inner, _, closed := bytes.Cut(rest[:min(len(rest), maxLength)], []byte("}"))
-			if meaning, ok := r.TextPlaceholders(string(inner), dir); ok && closed {
-				if found == nil {
-					found = make(map[string]template.Template)
-				}
-				found["${"+string(inner)+"}"] = meaning
-			}
-		}
-	}
-	return found
 }

@@ -33,16 +33,33 @@ func (r *Reader) Hooks(sources []Source, expand func(string) template.Template) 
 		if object == nil {
 			continue
 		}
-		c := r.Declared(ir.KindHooks, name, object)
-		c.Owns, c.Hooks = source.Path, &ir.Hooks{Dialect: r.Format}
-		readEvents(c, object, expand)
-		if len(c.Hooks.Handlers) > 0 {
-			added = append(added, r.Add(c))
-		} else {
-			r.Diagnostics.Add(c.Diagnostics...)
+		handlers, ignored := readEvents(object, expand)
+		if len(handlers) == 0 {
+			r.Diagnostics.Add(ignored...)
+			continue
 		}
+		c := r.Declared(ir.KindHooks, name, object)
+		c.Owns, c.Diagnostics, c.Hooks = source.Path, ignored, &ir.Hooks{Dialect: r.Format, Handlers: handlers}
+		added = append(added, r.Add(c))
 	}
 	return added
+}
+
+// DocumentHooks adds a component for the hooks in a document's frontmatter, if it
+// has any, which a host runs while it uses the document.
+func (r *Reader) DocumentHooks(document *ir.Component, expand func(string) template.Template) {
+	file, _ := r.Files.Lookup(document.Path)
+	events := r.Markdown(file).Fields.Get("hooks")
+	if events == nil {
+		return
+	}
+	// Some authors keep notes of their own under this key, so nothing is warned of.
+	if handlers, _ := readEvents(events, expand); len(handlers) > 0 {
+		r.Add(&ir.Component{
+			Kind: ir.KindHooks, Name: string(document.Kind) + "-" + document.Name, Path: file.Path, Origin: events.Pos(),
+			Hooks: &ir.Hooks{Dialect: r.Format, Handlers: handlers},
+		})
+	}
 }
 
 func declaresHooks(f tree.File) bool {
@@ -51,50 +68,47 @@ func declaresHooks(f tree.File) bool {
 
 // readEvents takes a map of events, bare or wrapped, whose handlers are flat or
 // grouped under matchers.
-func readEvents(c *ir.Component, object *value.Value, expand func(string) template.Template) {
-	events, wrapped := object, object.Get("hooks")
-	if wrapped != nil {
-		events = wrapped
-	}
+func readEvents(object *value.Value, expand func(string) template.Template) (handlers []ir.HookHandler, ignored diag.List) {
+	events := cmp.Or(object.Get("hooks"), object)
 	if events.Kind != value.Object {
-		ignoreHook(c, events)
+		return nil, diag.List{notAHook(events)}
 	}
 	for _, event := range events.Members() {
-		if event.IsScalar() && (wrapped == nil && (event.Key == "description" || event.Key == "version") || isComment(event)) {
+		aboutFile := events == object && (event.Key == "description" || event.Key == "version")
+		if event.IsScalar() && (aboutFile || isComment(event)) {
 			continue
 		}
 		for _, group := range event.Each() {
-			handlers := group.Get("hooks")
-			if handlers == nil {
-				handlers = group
-			}
-			for _, handler := range handlers.Each() {
-				readHandler(c, event.Key, group.Get("matcher").String(), handler, expand)
+			for _, v := range cmp.Or(group.Get("hooks"), group).Each() {
+				handler, ok := readHandler(v, expand)
+				if !ok {
+					ignored.Add(notAHook(v))
+					continue
+				}
+				handler.Event, handler.Matcher = event.Key, group.Get("matcher").String()
+				handlers = append(handlers, handler)
 			}
 		}
 	}
+	return handlers, ignored
 }
 
-func readHandler(c *ir.Component, event, matcher string, v *value.Value, expand func(string) template.Template) {
+func readHandler(v *value.Value, expand func(string) template.Template) (ir.HookHandler, bool) {
 	action := v.Get("command", "url", "prompt", "tool")
 	if !action.IsScalar() {
-		ignoreHook(c, v)
-		return
+		return ir.HookHandler{}, false
 	}
-	handler := ir.HookHandler{
-		Event: event, Matcher: matcher, Origin: v.Pos(), Raw: v.JSON(),
-		Type: cmp.Or(v.Get("type").String(), "command"), Action: expand(action.Text),
-	}
+	handler := ir.HookHandler{Origin: v.Pos(), Raw: v.JSON(), Type: cmp.Or(v.Get("type").String(), "command"), Action: expand(action.Text)}
 	if args := v.Get("args"); args != nil {
 		handler.Args = []template.Template{}
 		for _, arg := range args.Strings() {
 			handler.Args = append(handler.Args, expand(arg))
 		}
 	}
-	c.Hooks.Handlers = append(c.Hooks.Handlers, handler)
+	return handler, true
 }
 
-func ignoreHook(c *ir.Component, v *value.Value) {
-	c.Diagnostics.Add(diag.Warnf(v.Pos(), "invalid-hook", "this is not a hook that a host would run, and is ignored").
-		WithFix("list under each event objects that have a command, url, prompt or tool"))
+func notAHook(v *value.Value) diag.Diagnostic {
+	return diag.Warnf(v.Pos(), "invalid-hook", "this is not a hook that a host would run, and is ignored").
+		WithFix("list under each event objects that have a command, url, prompt or tool")
 }

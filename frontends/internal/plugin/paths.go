@@ -106,14 +106,6 @@ func (r *Reader) nothingIn(source Source, what string) {
 	}
 }
 
-// Stray warns of a file that looks like a component but is not loaded, if the
-// bundle has it.
-func (r *Reader) Stray(file, message, fix string) {
-	if r.Files.Has(file) {
-		r.Strays.Add(diag.Warnf(r.Pos(file), "unread-file", "%s", message).WithFix("%s", fix))
-	}
-}
-
 // below returns the parts of file's path under dir, and false if one is hidden.
 func below(dir, file string) ([]string, bool) {
 	if dir != "." {

@@ -225,6 +225,10 @@ func OwnName(f *frontmatter.File, fallback string) (string, diag.List) {
 		return fallback, nil
 	}
 	pos := f.Fields.Get("name").Pos()
+	// "/review" is how a user would type the name, and not a path.
+	if bare, typed := strings.CutPrefix(name, "/"); typed && !strings.ContainsAny(bare, `/\.`) && bare != "" {
+		name = bare
+	}
 	if unsafe := CheckName(name, pos); unsafe != nil {
 		return fallback, unsafe
 	}

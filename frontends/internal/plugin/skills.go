@@ -91,18 +91,3 @@ func (r *Reader) skill(file tree.File) *ir.Component {
 	Report(c, problems...)
 	return c
 }
-
-// NoteDeepSkills warns if the default folder holds skills that lie too deep to
-// have been found.
-func (r *Reader) NoteDeepSkills(root string) {
-	for _, file := range r.Files.Under(root) {
-		if !isSkillFile(file.Path) || r.claimed[claim{ir.KindSkill, file.Path}] || r.insideSkill(file.Path, root) {
-			continue
-		}
-		if _, visible := below(root, file.Path); visible {
-			r.Stray(file.Path, "this skill and any others as deep are not loaded: the format looks only one level into "+root+"/",
-				"move each skill's folder directly under "+root+"/")
-			return
-		}
-	}
-}

@@ -1,0 +1,74 @@
+package plugin
+
+import (
+	"bytes"
+	"iter"
+	"path"
+	"slices"
+
+	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// baseDir stands for a skill's folder. It comes from OpenClaw, and skills of every format use it.
+const baseDir = "{baseDir}"
+
+// placeholders returns those that occur in a document's Markdown, or nil.
+func (r *Reader) placeholders(main tree.File, own tree.Tree) map[string]template.Template {
+	dir := path.Dir(main.Path)
+	var found map[string]template.Template
+	if r.usesBaseDir(main, own) {
+		Put(&found, baseDir, template.InBundle(dir))
+	}
+	if r.TextPlaceholders == nil {
+		return found
+	}
+	for data := range markdownOf(main, own) {
+		for _, inner := range between(data, "${", "}") {
+			if meaning, ok := r.TextPlaceholders(inner, dir); ok {
+				Put(&found, "${"+inner+"}", meaning)
+			}
+		}
+	}
+	return found
+}
+
+// usesBaseDir tells the placeholder from a variable in a sample of code, which is
+// spelled alike: it must lead to one of the skill's files, and never follow a "$".
+func (r *Reader) usesBaseDir(main tree.File, own tree.Tree) bool {
+	inSkill := func(name string) bool { return name != "" && r.Exists(path.Join(path.Dir(main.Path), name)) }
+	if !isSkillFile(main.Path) || !slices.ContainsFunc(between(r.Markdown(main).Body, baseDir+"/", "/\"'`), \t\r\n"), inSkill) {
+		return false
+	}
+	for data := range markdownOf(main, own) {
+		if bytes.Contains(data, []byte("$"+baseDir)) {
+			return false
+		}
+	}
+	return true
+}
+
+// markdownOf yields the text of a document's main file and of the Markdown that supports it.
+func markdownOf(main tree.File, own tree.Tree) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for _, file := range own {
+			if (file.Path == main.Path || HasExtension(file.Path, ".md")) && !yield(text.Decode(file.Data)) {
+				return
+			}
+		}
+	}
+}
+
+// between returns each short piece of data that follows open and ends before one of the closers.
+func between(data []byte, open, closers string) []string {
+	const maxLength = 200
+	var pieces []string
+	_, rest, more := bytes.Cut(data, []byte(open))
+	for ; more; _, rest, more = bytes.Cut(rest, []byte(open)) {
+		if end := bytes.IndexAny(rest[:min(len(rest), maxLength)], closers); end >= 0 {
+			pieces = append(pieces, string(rest[:end]))
+		}
+	}
+	return pieces
+}
