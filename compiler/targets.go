@@ -19,7 +19,8 @@ type TargetReports []*host.Report
 // them, and only its own files are in memory meanwhile.
 func (c *compilation) emitTargets(ctx context.Context, result *Result) {
 	targets, diags := host.Plan(result.Program)
-	if result.Diagnostics.Add(diags...); len(targets) == 0 {
+	result.Diagnostics.Add(diags...)
+	if len(targets) == 0 {
 		return
 	}
 	bundles := result.Program.WithOwn()

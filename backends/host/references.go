@@ -1,7 +1,6 @@
 package host
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/bundlec/bundlec/backends/host/plugin"
@@ -16,7 +15,7 @@ func (t *Target) planReferences() {
 	others := map[string]*plugin.Route{}
 	for _, b := range t.program.WithOwn() {
 		p := t.plugins[b]
-		p.References = plugin.References{Own: map[string]*plugin.Route{}, Others: others, Components: t.renamed(p)}
+		p.References = plugin.References{Own: map[string]*plugin.Route{}, Others: others, Components: p.Renamed()}
 		for _, it := range p.Items {
 			if it.MCP == nil || it.IsDropped() {
 				continue
@@ -24,22 +23,14 @@ func (t *Target) planReferences() {
 			route := t.route(p, it)
 			for _, start := range t.hosts.toolPrefixes(b, it.Name) {
 				p.References.Own[start] = route
-				if _, contested := others[start]; contested && b != t.program.Own {
-					others[start] = sameRoute(others[start], route)
+				if earlier, taken := others[start]; taken && earlier != route && b != t.program.Own {
+					others[start] = nil // outside the two bundles, it could mean either
 				} else {
 					others[start] = route
 				}
 			}
 		}
 	}
-}
-
-// sameRoute returns the route if both are one, and nil for a name that could mean either.
-func sameRoute(a, b *plugin.Route) *plugin.Route {
-	if a == b {
-		return a
-	}
-	return nil
 }
 
 // toolPrefixes returns every way in which an author may start the name of a tool.
@@ -84,22 +75,4 @@ func (t *Target) exposed(s *manifest.MCPServer, tool string) string {
 		}
 	}
 	return names.Tools([]names.Tool{{Prefix: s.Prefix, Name: tool}}, t.servers.MaxNameLength)[0]
-}
-
-// renamed maps the "plugin:name" of each document to its name in the host, where
-// the two differ.
-func (t *Target) renamed(p *plugin.Plugin) map[string]string {
-	renamed, seen := map[string]string{}, map[string]bool{}
-	for _, it := range p.Items {
-		old, name := ir.Qualified(cmp.Or(p.Bundle.About.Name, p.Bundle.Name), it.Name), ir.Qualified(p.Name, it.As)
-		if t.host.Documents.SharedNames {
-			name = it.As
-		}
-		if it.Document != nil && !it.IsDropped() && !seen[old] {
-			if seen[old] = true; old != name {
-				renamed[old] = name
-			}
-		}
-	}
-	return renamed
 }

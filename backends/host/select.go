@@ -25,30 +25,39 @@ func (t table) items(b *ir.Bundle, h *plugin.Host) []*plugin.Item {
 func (t table) active(b *ir.Bundle, format ir.Format, components []*ir.Component) []*plugin.Item {
 	var items []*plugin.Item
 	for _, c := range components {
-		// A document's file is gone if it was excluded under another manifest's name for it.
-		if !c.Active() || c.Document != nil && !b.Files.Has(c.Path) {
-			continue
-		}
 		it := &plugin.Item{Component: c, From: t.of(format)}
 		if c.Hooks != nil {
-			it.From = t.of(c.Hooks.Dialect)
+			it.From, it.InDocument = t.of(c.Hooks.Dialect), isDocument(b, c.Path)
 		}
-		items = append(items, it)
+		// A document's file is gone if it was excluded, under any manifest's name for it.
+		gone := (c.Document != nil || it.InDocument) && !b.Files.Has(c.Path)
+		if c.Active() && !gone {
+			items = append(items, it)
+		}
 	}
 	return items
 }
 
-func preferAuthors(b *ir.Bundle, h *plugin.Host, chosen, authors []*plugin.Item) []*plugin.Item {
-	hasKind := func(items []*plugin.Item, kind ir.Kind) bool {
-		return slices.ContainsFunc(items, func(it *plugin.Item) bool { return it.Kind == kind })
+// isDocument reports whether a file is a document under any of a bundle's manifests.
+func isDocument(b *ir.Bundle, file string) bool {
+	for c := range b.WithAlternates() {
+		if c.Document != nil && c.Path == file {
+			return true
+		}
 	}
-	hooksExcluded := !hasKind(chosen, ir.KindHooks) && slices.ContainsFunc(b.Components, func(c *ir.Component) bool {
-		return c.Kind == ir.KindHooks && c.Status == ir.Excluded
-	})
+	return false
+}
+
+// preferAuthors merges the items of the chosen manifest with those of the author's
+// manifest for the host. Servers stay the chosen ones, which the lock records.
+func preferAuthors(b *ir.Bundle, h *plugin.Host, chosen, authors []*plugin.Item) []*plugin.Item {
+	authorHas := func(kind ir.Kind) bool {
+		return slices.ContainsFunc(authors, func(it *plugin.Item) bool { return it.Kind == kind })
+	}
 	authors = slices.DeleteFunc(authors, func(it *plugin.Item) bool {
 		// A file that both manifests name keeps all that the chosen one read in it.
 		misread := slices.ContainsFunc(chosen, func(c *plugin.Item) bool { return c.Path == it.Path && saysMore(c, it) })
-		return misread || it.Kind == ir.KindHooks && hooksExcluded || it.Server() != nil && find(chosen, it) != nil
+		return misread || it.Server() != nil && find(chosen, it) != nil
 	})
 
 	items := slices.Clone(authors)
@@ -62,11 +71,12 @@ func preferAuthors(b *ir.Bundle, h *plugin.Host, chosen, authors []*plugin.Item)
 		case it.Server() != nil:
 		case find(authors, it) != nil:
 			continue
-		case it.Kind == ir.KindHooks && hasKind(authors, it.Kind):
+		case it.InDocument: // the author's hook files are no substitute
+		case it.Kind == ir.KindHooks && authorHas(it.Kind):
 			continue
 		case it.Kind == ir.KindHooks:
 			it.Drop("the bundle's own manifest for %s has no hooks", h.Title)
-		case it.Kind == ir.KindSkill && hasKind(authors, it.Kind) && !declares(b, h, it):
+		case it.Kind == ir.KindSkill && authorHas(it.Kind) && !declares(b, h, it):
 			it.Drop("the bundle's own manifest for %s leaves it out", h.Title)
 		}
 		items = append(items, it)
@@ -77,7 +87,7 @@ func preferAuthors(b *ir.Bundle, h *plugin.Host, chosen, authors []*plugin.Item)
 // find returns the item that stands for the same thing as it, under either manifest.
 func find(items []*plugin.Item, it *plugin.Item) *plugin.Item {
 	for _, other := range items {
-		if other.Kind == it.Kind && other.Name == it.Name || it.Document != nil && other.Path == it.Path {
+		if other.Kind == it.Kind && other.Name == it.Name || it.Document != nil && other.Document != nil && other.Path == it.Path {
 			return other
 		}
 	}

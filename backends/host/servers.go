@@ -41,7 +41,7 @@ func (t *Target) throughGateway(it *plugin.Item) {
 	g, s := t.project.Gateway, it.Server()
 	g.Variables = union(g.Variables, it.Variables())
 	for _, value := range it.Templates() {
-		_, unset := value.Expand(func(template.Part) (string, bool) { return "", false })
+		_, unset := value.Expand(plugin.NoReference)
 		g.Required = union(g.Required, template.Names(template.Env, unset))
 	}
 	// The gateway's timeout must come first, since it says which server is at fault.

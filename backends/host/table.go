@@ -48,7 +48,10 @@ func (t table) declarations(b *ir.Bundle) []string {
 		files = append(files, h.Declarations...)
 	}
 	for c := range b.WithAlternates() {
-		if c.Document == nil && c.Kind != ir.KindHookPack && c.Kind != ir.KindSkill {
+		switch {
+		case c.Document != nil, c.Kind == ir.KindSkill, c.Kind == ir.KindHookPack:
+		case c.Kind == ir.KindHooks && isDocument(b, c.Path):
+		default:
 			files = append(files, c.Path)
 		}
 	}

@@ -38,20 +38,20 @@ func TestTargetsAreReproducible(t *testing.T) {
 }
 
 func TestWhatIsExcludedReachesNoHost(t *testing.T) {
-	const hooks = `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "UNWANTED"}]}]}}`
+	const events = `{"Stop": [{"hooks": [{"type": "command", "command": "UNWANTED"}]}]}`
 	for _, body := range []string{"", "gateway = false"} {
 		p := harness.NewProject(t, map[string]string{
 			"bundles.hcl": allTargets(body) + `bundle "p" {
 				path    = "p"
-				exclude = ["skill:bad", "command:*", "mcp-server:bad", "hooks:hooks", "settings:*", "lsp-server:*"]
+				exclude = ["skill:bad", "command:*", "mcp-server:bad", "hooks:*", "settings:*", "lsp-server:*"]
 			}`,
 			"p/.claude-plugin/plugin.json": `{"name": "p"}`,
 			"p/.codex-plugin/plugin.json":  `{"name": "p"}`,
 			"p/.cursor-plugin/plugin.json": `{"name": "p", "hooks": {"hooks": {"stop": [{"command": "UNWANTED"}]}}}`,
-			"p/skills/good/SKILL.md":       "---\nname: good\ndescription: WANTED\n---\n",
+			"p/skills/good/SKILL.md":       "---\nname: good\ndescription: WANTED\nhooks: " + events + "\n---\n",
 			"p/skills/bad/SKILL.md":        "---\nname: bad\ndescription: UNWANTED\n---\n",
 			"p/commands/bad.md":            "UNWANTED",
-			"p/hooks/hooks.json":           hooks,
+			"p/hooks/hooks.json":           `{"hooks": ` + events + `}`,
 			"p/settings.json":              `{"agent": "UNWANTED"}`,
 			"p/.lsp.json":                  `{"go": {"command": "UNWANTED", "extensionToLanguage": {".go": "go"}}}`,
 			"p/.mcp.json":                  `{"good": {"type": "http", "url": "https://good.example"}, "bad": {"command": "UNWANTED"}}`,
@@ -95,6 +95,14 @@ func TestNoGatewayMayNotDropRules(t *testing.T) {
 			p.MustFail(want, "build")
 		}
 	}
+}
+
+func TestClaudeGetsNoLanguageServerThatItWouldRefuse(t *testing.T) {
+	p := harness.NewProject(t, map[string]string{
+		"bundles.hcl": "bundle \"p\" { path = \"p\" }\ntarget \"claude\" { gateway = false }",
+		"p/.lsp.json": `{"any": {"command": "any"}}`,
+	})
+	wantIn(t, p.MustRun("inspect", "--target", "claude").Stdout, "dropped: it names no file extension")
 }
 
 // Codex skips a skill that starts with a byte-order mark.

@@ -42,6 +42,7 @@ func Host() *plugin.Host {
 			Keys:         []string{"license", "compatibility", "metadata"},
 			Placeholders: []string{rootVariable, dataVariable, projectVariable, "${CLAUDE_SKILL_DIR}"},
 			References:   references,
+			RunsIn:       runsIn,
 			Dynamic:      true,
 		},
 		Hooks: plugin.Hooks{

@@ -3,30 +3,21 @@ package claude
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/bundlec/bundlec/backends/host/plugin"
 	"github.com/bundlec/bundlec/ir"
 )
 
-// readOnlyTools is what an agent gets that another vendor calls read-only.
-const readOnlyTools = "Read, Grep, Glob"
-
 // shellFence opens a block that Claude Code runs.
 var shellFence = regexp.MustCompile("(```)(!)")
 
 func document(p *plugin.Plugin, d *plugin.Draft) {
-	doc := d.Document
+	writeLimits(p, d)
 	if p.AtHome(d.Item) {
-		followLimit(p, d, "tools", doc.Tools, false)
-		followLimit(p, d, deniedKey(d), doc.DeniedTools, true)
 		return
 	}
-	if doc.ReadOnly && doc.Tools == nil && doc.DeniedTools == nil && d.Form == ir.KindAgent {
-		d.Frontmatter.Set("tools", readOnlyTools)
-		d.Note("read-only becomes the tools %s", readOnlyTools)
-	} else {
-		p.DropIfLimited(d)
-	}
+	doc := d.Document
 	d.SetInvocation()
 	if doc.ArgumentHint != "" {
 		d.Frontmatter.Set("argument-hint", doc.ArgumentHint)
@@ -40,18 +31,54 @@ func document(p *plugin.Plugin, d *plugin.Draft) {
 	}
 }
 
-func deniedKey(d *plugin.Draft) string {
-	if d.Frontmatter.Has("disallowed-tools") {
-		return "disallowed-tools"
+// writeLimits holds a document to its tools. Lists of them are Claude Code's own
+// convention, so they mean the same in another vendor's file.
+func writeLimits(p *plugin.Plugin, d *plugin.Draft) {
+	doc := d.Document
+	tools := doc.Tools
+	if doc.ReadOnly && !p.AtHome(d.Item) {
+		if d.Form != ir.KindAgent {
+			p.DropIfLimited(d)
+			return
+		}
+		tools = slices.DeleteFunc([]string{"Read", "Grep", "Glob"}, func(tool string) bool {
+			return doc.Tools != nil && !slices.Contains(doc.Tools, tool)
+		})
+		d.Note("read-only becomes the tools %s", strings.Join(tools, ", "))
 	}
-	return "disallowedTools"
+	if tools != nil {
+		writeLimit(p, d, "tools", tools, plugin.Allows)
+	}
+	if len(doc.DeniedTools) > 0 {
+		writeLimit(p, d, deniedKey(d), doc.DeniedTools, plugin.Denies)
+	}
 }
 
-// followLimit names the same tools again. In these lists Claude Code reads no
+func deniedKey(d *plugin.Draft) string {
+	if d.Form == ir.KindAgent {
+		return "disallowedTools"
+	}
+	return "disallowed-tools"
+}
+
+// writeLimit names the same tools again. In these lists Claude Code reads no
 // wildcard within a server's tools, so rewriting them as text would not do.
-func followLimit(p *plugin.Plugin, d *plugin.Draft, key string, tools []string, denies bool) {
-	if followed := p.References.ToolList(d.Item, tools, denies); !slices.Equal(followed, tools) {
-		d.SetFinal(key, followed)
+func writeLimit(p *plugin.Plugin, d *plugin.Draft, key string, tools []string, effect plugin.Effect) {
+	followed := p.References.ToolList(d.Item, tools, effect)
+	renamed := !slices.Equal(followed, tools)
+	if renamed {
 		d.Note("%s follows the new names", key)
 	}
+	if renamed || !p.AtHome(d.Item) {
+		d.SetFinal(key, followed)
+	}
+}
+
+// runsIn returns the agent that a skill is forked into, unless that is the
+// default one, which has every tool.
+func runsIn(f plugin.Frontmatter) string {
+	if agent := f.Text("agent"); f.Text("context") == "fork" && agent != "general-purpose" {
+		return agent
+	}
+	return ""
 }

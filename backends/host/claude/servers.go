@@ -25,7 +25,7 @@ type oauth struct {
 func writeServers(p *plugin.Plugin) {
 	servers := plugin.Direct(p, ir.KindMCPServer, mcpFile, mcpServer)
 	if g := p.Gateway; g != nil {
-		servers[g.Key] = server{Launch: plugin.Launch{Command: plugin.GatewayCommand, Args: []string{rootVariable + "/" + plugin.ArtifactDir}}}
+		servers[g.Key] = server{Launch: plugin.LaunchGateway(rootVariable)}
 	}
 	plugin.WriteServers(p, mcpFile, servers)
 	if servers := plugin.Direct(p, ir.KindLSPServer, lspFile, languageServer); len(servers) > 0 {
@@ -60,6 +60,9 @@ func mcpServer(p *plugin.Plugin, it *plugin.Item) server {
 
 func languageServer(p *plugin.Plugin, it *plugin.Item) plugin.LanguageServer {
 	entry := speller(p, it).LanguageServer()
+	if len(entry.Languages) == 0 {
+		it.Drop("it names no file extension, which Claude Code requires and the gateway does not")
+	}
 	entry.Launch = changeDirectory(it, entry.Launch)
 	return entry
 }

@@ -100,7 +100,7 @@ func local(p *plugin.Plugin, it *plugin.Item, s schema.Server) (plugin.Launch, [
 
 func remote(p *plugin.Plugin, it *plugin.Item, entry *server) {
 	s := it.Direct
-	literal := plugin.Speller{Plugin: p, Item: it, Reference: func(template.Part) (string, bool) { return "", false }}
+	literal := plugin.Speller{Plugin: p, Item: it, Reference: plugin.NoReference}
 	entry.URL, entry.Headers, entry.HeaderVariables = literal.One(s.URL), map[string]string{}, map[string]string{}
 	for _, header := range slices.Sorted(maps.Keys(s.Headers)) {
 		value := s.Headers[header]

@@ -18,7 +18,8 @@ const policyFile = "agents/openai.yaml"
 func writeSkills(p *plugin.Plugin) {
 	policies := map[string]map[string]any{}
 	for d := range p.Drafts() {
-		if p.DropIfLimited(d); d.IsDropped() {
+		p.DropIfLimited(d)
+		if d.IsDropped() {
 			continue
 		}
 		if !d.Frontmatter.Has("description") { // Codex skips a skill without one

@@ -21,7 +21,7 @@ type auth struct {
 func writeServers(p *plugin.Plugin) {
 	servers := plugin.Direct(p, ir.KindMCPServer, mcpFile, mcpServer)
 	if g := p.Gateway; g != nil {
-		servers[g.Key] = server{Launch: plugin.Launch{Command: plugin.GatewayCommand, Args: []string{rootVariable + "/" + plugin.ArtifactDir}}}
+		servers[g.Key] = server{Launch: plugin.LaunchGateway(rootVariable)}
 	}
 	plugin.WriteServers(p, mcpFile, servers)
 }
@@ -43,9 +43,16 @@ func mcpServer(p *plugin.Plugin, it *plugin.Item) server {
 }
 
 func reference(part template.Part) (string, bool) {
-	if part.Kind == template.Env {
+	switch part.Kind {
+	case template.Env:
 		return "${env:" + part.Value + "}", part.Default == ""
+	case template.Root:
+		return rootVariable, true
+	case template.Workspace:
+		return "${workspaceFolder}", true
+	case template.Home:
+		return "${userHome}", true
+	default:
+		return "", false
 	}
-	spelled, ok := plugin.Spelling{template.Root: rootVariable, template.Workspace: "${workspaceFolder}", template.Home: "${userHome}"}[part.Kind]
-	return spelled, ok
 }

@@ -41,10 +41,7 @@ func writeServers(p *plugin.Plugin) {
 }
 
 func gateway(g *plugin.Gateway, root string) server {
-	return server{
-		Launch:         plugin.Launch{Command: plugin.GatewayCommand, Args: []string{path.Join(root, plugin.ArtifactDir)}},
-		RequestTimeout: g.Timeout.Milliseconds(),
-	}
+	return server{Launch: plugin.LaunchGateway(root), RequestTimeout: g.Timeout.Milliseconds()}
 }
 
 // passVariables returns the command that overrides the gateway's entry in the
@@ -91,5 +88,5 @@ func mcpServer(p *plugin.Plugin, it *plugin.Item) server {
 }
 
 func languageServer(p *plugin.Plugin, it *plugin.Item) plugin.LanguageServer {
-	return plugin.Speller{Plugin: p, Item: it, Reference: func(template.Part) (string, bool) { return "", false }}.LanguageServer()
+	return plugin.Speller{Plugin: p, Item: it, Reference: plugin.NoReference}.LanguageServer()
 }

@@ -56,18 +56,12 @@ func (p *Plugin) Drafts() iter.Seq[*Draft] {
 				return
 			}
 			if !d.IsDropped() {
+				p.settleOwnHooks(d)
 				p.save(d, file)
 			}
 		}
 		roots := append(p.SkillRoots(), "./"+SkillsDir)
 		p.SetAside(func(name string) bool { return p.loadsSkill(name, roots) || p.loadsDocument(name) })
-	}
-}
-
-// DropIfLimited drops a document whose limits the host could not hold it to.
-func (p *Plugin) DropIfLimited(d *Draft) {
-	if doc := d.Document; (doc.Tools != nil || len(doc.DeniedTools) > 0 || doc.ReadOnly) && !p.AtHome(d.Item) {
-		d.Drop("it limits its tools, and %s could not enforce that", p.Host.Title)
 	}
 }
 
@@ -91,14 +85,14 @@ func (p *Plugin) draft(it *Item, content []byte) *Draft {
 		}
 		return d
 	}
-	description := cmp.Or(doc.Description, it.Name)
+	description := doc.Description
 	if it.Form != it.Kind {
-		description = p.recast(d, description)
+		description = p.recast(d)
 	}
 	if it.Form != ir.KindCommand {
 		d.Frontmatter.Set("name", it.As)
 	}
-	d.Frontmatter.Set("description", description)
+	d.Frontmatter.Set("description", cmp.Or(description, it.Name))
 	for _, s := range doc.Frontmatter {
 		if slices.Contains(p.Host.Documents.Keys, s.Key) {
 			d.Frontmatter = append(d.Frontmatter, s)
@@ -111,8 +105,8 @@ func (p *Plugin) draft(it *Item, content []byte) *Draft {
 }
 
 // recast makes a skill of another kind of document, and returns its description.
-func (p *Plugin) recast(d *Draft, description string) string {
-	doc := d.Document
+func (p *Plugin) recast(d *Draft) string {
+	doc, description := d.Document, d.Document.Description
 	d.Note("a skill, since %s takes no %s from a plugin", p.Host.Title, d.Kind)
 	switch {
 	case d.Kind == ir.KindAgent:
@@ -120,7 +114,7 @@ func (p *Plugin) recast(d *Draft, description string) string {
 	case d.Kind == ir.KindOutputStyle:
 		d.UserOnly = true
 		d.preface = append(d.preface, "Answer in this style from now on.")
-	case d.Kind != ir.KindRule:
+	case d.Kind == ir.KindCommand: // a skill is invoked in the same way
 	case doc.Always:
 		description = "Applies to every task; read it before you start. " + description
 		d.Note("the model chooses to read it, where the rule was always applied")
@@ -186,7 +180,7 @@ func (d *Draft) noteFrontmatter() {
 func (p *Plugin) followInFolder(d *Draft, follow func(string) string) {
 	from := path.Dir(d.Path)
 	for _, f := range p.Source.Under(from) {
-		if path.Ext(f.Path) != ".md" || slices.ContainsFunc(p.Items, func(it *Item) bool { return it.Path == f.Path }) || path.Base(f.Path) == SkillFile {
+		if path.Ext(f.Path) != ".md" || path.Base(f.Path) == SkillFile || p.declaresItem(f.Path) {
 			continue
 		}
 		content := string(text.Decode(f.Data))
@@ -194,43 +188,4 @@ func (p *Plugin) followInFolder(d *Draft, follow func(string) string) {
 			p.Write(path.Join(path.Dir(d.Dest), strings.TrimPrefix(f.Path, from+"/")), []byte(followed))
 		}
 	}
-}
-
-// SkillRoots returns the folders that a manifest lists for the host to find every
-// skill written: a skill's parent where that is a plain folder of skills, and its
-// own folder elsewhere.
-func (p *Plugin) SkillRoots() []string {
-	var roots []string
-	for _, dir := range p.skills {
-		if p.Host.Documents.NestedSkills && tree.Within(dir, SkillsDir) {
-			dir = SkillsDir
-		} else if parent := path.Dir(dir); parent != "." && !slices.Contains(p.skills, parent) {
-			dir = parent
-		}
-		roots = append(roots, "./"+dir)
-	}
-	slices.Sort(roots)
-	return slices.Compact(roots)
-}
-
-// ExtraSkillRoots is SkillRoots for a host that adds them to its default.
-func (p *Plugin) ExtraSkillRoots() []string {
-	return slices.DeleteFunc(p.SkillRoots(), func(root string) bool { return root == "./"+SkillsDir })
-}
-
-func (p *Plugin) loadsSkill(name string, roots []string) bool {
-	dir := path.Dir(name)
-	return strings.EqualFold(path.Base(name), SkillFile) && (dir == "." || slices.ContainsFunc(roots, func(root string) bool {
-		root = path.Clean(root)
-		return dir == root || path.Dir(dir) == root || p.Host.Documents.NestedSkills && tree.Within(dir, root)
-	}))
-}
-
-func (p *Plugin) loadsDocument(name string) bool {
-	for _, folder := range p.Host.Documents.Folders {
-		if inFolder(name, folder, p.Host.Documents.Extensions) {
-			return true
-		}
-	}
-	return false
 }

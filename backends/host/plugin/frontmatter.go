@@ -18,6 +18,15 @@ type Frontmatter []ir.Setting
 // Has reports whether the key is present.
 func (f Frontmatter) Has(key string) bool { return f.index(key) >= 0 }
 
+// Text returns a key's value, or nothing if that is not a string.
+func (f Frontmatter) Text(key string) string {
+	var value string
+	if i := f.index(key); i >= 0 && json.Unmarshal(f[i].Value, &value) == nil {
+		return value
+	}
+	return ""
+}
+
 // Set gives a key a value, in its old place if it has one.
 func (f *Frontmatter) Set(key string, value any) {
 	setting := ir.Setting{Key: key, Value: encode(value)}
@@ -26,6 +35,11 @@ func (f *Frontmatter) Set(key string, value any) {
 	} else {
 		*f = append(*f, setting)
 	}
+}
+
+// Delete takes out a key, if it is present.
+func (f *Frontmatter) Delete(key string) {
+	*f = slices.DeleteFunc(*f, func(s ir.Setting) bool { return s.Key == key })
 }
 
 func (f Frontmatter) index(key string) int {

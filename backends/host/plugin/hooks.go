@@ -67,6 +67,10 @@ type Hook struct {
 func (p *Plugin) Hooks(file string) []Hook {
 	var hooks []Hook
 	for it := range p.Each(ir.KindHooks) {
+		if it.InDocument {
+			it.Drop("they run only while their document is in use, which %s cannot arrange", p.Host.Title)
+			continue
+		}
 		var lost []Entry
 		for _, handler := range it.Hooks.Handlers {
 			if hook, err := p.hook(it, handler); err != nil {
@@ -86,6 +90,19 @@ func (p *Plugin) Hooks(file string) []Hook {
 		p.Carry(it, file)
 	}
 	return hooks
+}
+
+// settleOwnHooks leaves hooks in a document's frontmatter only if they are in the
+// build and were written for this host.
+func (p *Plugin) settleOwnHooks(d *Draft) {
+	const key = "hooks"
+	for it := range p.Each(ir.KindHooks) {
+		if it.Path == d.Path && it.From == p.Host && d.Frontmatter.Has(key) {
+			p.Carry(it, d.Dest)
+			return
+		}
+	}
+	d.Frontmatter.Delete(key)
 }
 
 // WriteGroupedHooks writes the hooks in the shape of the shared convention: by
@@ -124,7 +141,8 @@ func (p *Plugin) hook(it *Item, handler ir.HookHandler) (Hook, error) {
 		return hook, fmt.Errorf("a handler of type %s cannot be carried to %s", handler.Type, p.Host.Title)
 	}
 	var exact bool
-	if hook.Matcher, exact = p.References.Matcher(handler.Matcher); !exact {
+	hook.Matcher, exact = p.References.Matcher(handler.Matcher)
+	if !exact {
 		return hook, fmt.Errorf("the matcher %s would not select the same tools under their new names", handler.Matcher)
 	}
 	if hook.Matcher != handler.Matcher {
@@ -139,7 +157,8 @@ func (p *Plugin) hook(it *Item, handler ir.HookHandler) (Hook, error) {
 	if err != nil {
 		return hook, err
 	}
-	if hook.Fields[field] = words[0]; len(words) > 1 {
+	hook.Fields[field] = words[0]
+	if len(words) > 1 {
 		hook.Fields["args"] = words[1:]
 	}
 	return hook, nil
@@ -195,7 +214,7 @@ func (p *Plugin) checkMeaning(it *Item, handler ir.HookHandler, fields map[strin
 	case all:
 		return fmt.Errorf("it reads every tool's input, and %s has other tools", p.Host.Title)
 	}
-	for tool := range strings.SplitSeq(handler.Matcher, "|") {
+	for tool := range strings.SplitSeq(p.References.spellOut(handler.Matcher), "|") {
 		route, _ := p.References.resolve(toolToken.FindString(tool))
 		if route == nil && strings.Trim(tool, "^($)") != commonTool {
 			return fmt.Errorf("%s has no tool with the input of %s", p.Host.Title, tool)

@@ -38,6 +38,9 @@ type Item struct {
 	// it is a Host that knows nothing.
 	From *Host
 
+	// InDocument marks hooks that a document's frontmatter declares.
+	InDocument bool
+
 	// Form is the kind that it takes in the host, and As its name there.
 	Form ir.Kind
 	As   string

@@ -48,25 +48,35 @@ type Taken map[string]bool
 // Claim takes the first of the choices that is free in a namespace, or else the
 // last with a number.
 func (t Taken) Claim(namespace string, choices ...string) string {
-	for i := 0; ; i++ {
-		last := len(choices) - 1
-		name := choices[min(i, last)]
-		if i > last {
-			name = Slug(name + "-" + strconv.Itoa(i-last+1))
+	for _, name := range choices {
+		if t.take(namespace, name) {
+			return name
 		}
-		if key := strings.ToLower(namespace + "/" + name); !t[key] {
-			t[key] = true
+	}
+	for n := 2; ; n++ {
+		if name := Slug(choices[len(choices)-1] + "-" + strconv.Itoa(n)); t.take(namespace, name) {
 			return name
 		}
 	}
 }
 
+// take reports whether the name was free.
+func (t Taken) take(namespace, name string) bool {
+	key := strings.ToLower(namespace + "/" + name)
+	free := !t[key]
+	t[key] = true
+	return free
+}
+
+// folders is the namespace of the folders in parent.
+func folders(parent string) string { return "folder/" + parent }
+
 // Reserved returns the names that a host has taken before any plugin is loaded.
 func (h *Host) Reserved() Taken {
 	taken := Taken{}
 	for _, name := range h.Documents.Reserved {
-		taken.Claim(string(ir.KindSkill), name)
-		taken.Claim(path.Join("folder", SkillsDir), name)
+		taken.take(string(ir.KindSkill), name)
+		taken.take(folders(SkillsDir), name)
 	}
 	return taken
 }
@@ -74,7 +84,7 @@ func (h *Host) Reserved() Taken {
 // Arrange gives every item its form, name and place. It needs no file contents.
 // Names are claimed in taken, which all plugins share if the host's names are shared.
 func (p *Plugin) Arrange(taken Taken) {
-	occupied := Taken{}
+	occupied := Taken{} // every file and folder of the bundle
 	for _, f := range p.Bundle.Files {
 		for name := strings.ToLower(f.Path); name != "." && !occupied[name]; name = path.Dir(name) {
 			occupied[name] = true
@@ -119,7 +129,8 @@ func (p *Plugin) name(it *Item, taken Taken) {
 	if namespace == ir.KindCommand {
 		namespace = ir.KindSkill // users invoke both after a slash
 	}
-	switch it.As = taken.Claim(string(namespace), choices...); {
+	it.As = taken.Claim(string(namespace), choices...)
+	switch {
 	case it.As != choices[0]:
 		it.Note("named %s, since %s is taken", it.As, choices[0])
 	case it.As != it.Name:
@@ -145,14 +156,17 @@ func (p *Plugin) placeFile(it *Item, folder string, occupied Taken) {
 // placeFolder leaves a skill or hook pack where it is, unless it needs a folder of
 // its own or one with another name.
 func (p *Plugin) placeFolder(it *Item, parent, file string, taken, occupied Taken) {
-	namespace, dir := path.Join("folder", parent), path.Dir(it.Path)
+	namespace, dir := folders(parent), path.Dir(it.Path)
 	stays := it.Form == it.Kind && dir != "." && path.Base(it.Path) == file && (it.HookPack == nil || path.Dir(dir) == parent)
-	if stays && (!p.Host.Documents.SharedNames || taken.Claim(namespace, path.Base(dir)) == path.Base(dir)) {
+	if stays && (!p.Host.Documents.SharedNames || taken.take(namespace, path.Base(dir))) {
 		it.Dest = it.Path
 		return
 	}
-	for dir = ""; dir == "" || occupied[dir]; {
+	for {
 		dir = path.Join(parent, taken.Claim(namespace, Slug(it.As)))
+		if !occupied[dir] {
+			it.Dest = path.Join(dir, file)
+			return
+		}
 	}
-	it.Dest = path.Join(dir, file)
 }

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"encoding/json"
 	"iter"
 	"path"
@@ -56,6 +57,9 @@ func (p *Plugin) Build() (files tree.Tree, entries []Entry) {
 	return files, append(entries, p.losses...)
 }
 
+// authoredName is what the bundle's own text calls the plugin.
+func (p *Plugin) authoredName() string { return cmp.Or(p.Bundle.About.Name, p.Bundle.Name) }
+
 // Each yields the items that take one of the given forms and are not yet settled.
 func (p *Plugin) Each(forms ...ir.Kind) iter.Seq[*Item] {
 	return func(yield func(*Item) bool) {
@@ -97,11 +101,15 @@ func (p *Plugin) SetAside(loads func(name string) bool) {
 			continue
 		}
 		p.Remove(f.Path)
-		if !slices.ContainsFunc(p.Items, func(it *Item) bool { return it.Path == f.Path }) {
+		if !p.declaresItem(f.Path) {
 			f.Path += ".unloaded"
 			p.written = append(p.written, f)
 		}
 	}
+}
+
+func (p *Plugin) declaresItem(file string) bool {
+	return slices.ContainsFunc(p.Items, func(it *Item) bool { return it.Path == file })
 }
 
 // copyFolder copies a skill's supporting files to its new folder, if it has one.
@@ -132,9 +140,4 @@ func encode(v any) []byte {
 		panic(err) // only a type that JSON cannot hold gets here
 	}
 	return data
-}
-
-// inFolder reports whether a file lies under dir and has one of the extensions.
-func inFolder(name, dir string, extensions []string) bool {
-	return dir != "" && tree.Within(name, dir) && slices.Contains(extensions, strings.ToLower(path.Ext(name)))
 }

@@ -82,9 +82,9 @@ func TestToolListsNeverWiden(t *testing.T) {
 		"old__pinned":          {[]string{"new__p__get-one", "new__p__put"}, []string{"old__pinned", "new__p__get-one", "new__p__put"}},
 		"old__live__*":         {[]string{}, []string{"old__live__*", "new"}},
 	} {
-		for denies, want := range map[bool][]string{false: want.allowed, true: want.denied} {
-			if diff := cmp.Diff(want, references().ToolList(&Item{}, []string{entry}, denies)); diff != "" {
-				t.Errorf("%s, denies %t (-want +got):\n%s", entry, denies, diff)
+		for effect, want := range map[Effect][]string{Allows: want.allowed, Denies: want.denied} {
+			if diff := cmp.Diff(want, references().ToolList(&Item{}, []string{entry}, effect)); diff != "" {
+				t.Errorf("%s, effect %d (-want +got):\n%s", entry, effect, diff)
 			}
 		}
 	}
@@ -92,13 +92,15 @@ func TestToolListsNeverWiden(t *testing.T) {
 
 func TestMatchersSelectTheSameToolsOrFail(t *testing.T) {
 	for pattern, want := range map[string]string{
-		"Edit|Write":          "Edit|Write",
-		"old__live__.*":       "new__l__.*",
-		"^old__live__(a|b)$":  "^new__l__(a|b)$",
-		"old__live":           "new__l__.*",
-		"old__liver__x":       "old__liver__x",
-		"old__l.*":            "", // the new names do not start so
-		"Bash|old__bare__.*$": "", // it would select every server's tools
+		"Edit|Write":                   "Edit|Write",
+		"old__live__.*":                "new__l__.*",
+		"^old__live__(a|b)$":           "^(new__l__a|new__l__b)$",
+		"old__pinned__(?:get_one|put)": "(new__p__get-one|new__p__put)",
+		"other__(a|b)":                 "other__(a|b)",
+		"old__live":                    "new__l__.*",
+		"old__liver__x":                "old__liver__x",
+		"old__l.*":                     "", // the new names do not start so
+		"Bash|old__bare__.*$":          "", // it would select every server's tools
 	} {
 		if got, exact := references().Matcher(pattern); exact != (want != "") || exact && got != want {
 			t.Errorf("Matcher(%q) = %q, %t; want %q", pattern, got, exact, want)

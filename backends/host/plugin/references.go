@@ -1,10 +1,13 @@
 package plugin
 
 import (
+	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/ir/names"
 )
@@ -33,7 +36,27 @@ type References struct {
 var (
 	toolToken      = regexp.MustCompile(`[\w-]+`)
 	componentToken = regexp.MustCompile(`[\w.-]+(:[\w-]+)+`)
+	// toolChoice matches "server__(a|b)".
+	toolChoice = regexp.MustCompile(`([\w-]+__)\((?:\?:)?([\w|-]+)\)`)
 )
+
+// Renamed maps the "plugin:name" of each document to its name in the host, where
+// the two differ. Of a skill and a command with one name, the skill is meant.
+func (p *Plugin) Renamed() map[string]string {
+	renamed := map[string]string{}
+	for _, it := range slices.Backward(p.Items) {
+		if it.Document == nil || it.IsDropped() {
+			continue
+		}
+		name := ir.Qualified(p.Name, it.As)
+		if p.Host.Documents.SharedNames {
+			name = it.As
+		}
+		renamed[ir.Qualified(p.authoredName(), it.Name)] = name
+	}
+	maps.DeleteFunc(renamed, func(old, name string) bool { return old == name })
+	return renamed
+}
 
 // Follow rewrites the references in text, and notes on the item that it did.
 func (r References) Follow(it *Item, s string) string {
@@ -62,7 +85,7 @@ func (r References) Follow(it *Item, s string) string {
 // would not select the same tools.
 func (r References) Matcher(pattern string) (string, bool) {
 	exact := true
-	followed := toolToken.ReplaceAllStringFunc(pattern, func(token string) string {
+	followed := toolToken.ReplaceAllStringFunc(r.spellOut(pattern), func(token string) string {
 		name, ok := r.follow(token, ".*")
 		exact = exact && ok && !r.cutsName(token)
 		return name
@@ -70,26 +93,49 @@ func (r References) Matcher(pattern string) (string, bool) {
 	return followed, exact
 }
 
+// spellOut turns "server__(a|b)" into "(server__a|server__b)", since a tool's own
+// name may change too, and only a whole name can be followed.
+func (r References) spellOut(pattern string) string {
+	return toolChoice.ReplaceAllStringFunc(pattern, func(choice string) string {
+		groups := toolChoice.FindStringSubmatch(choice)
+		start, tools := groups[1], groups[2]
+		if route, _ := r.resolve(start); route == nil {
+			return choice
+		}
+		return "(" + start + strings.ReplaceAll(tools, "|", "|"+start) + ")"
+	})
+}
+
+// Effect says what a list of tools does to those that it names.
+type Effect int
+
+// The effects.
+const (
+	Allows Effect = iota
+	Denies
+)
+
 // ToolList rewrites a list of tools in which no wildcard works inside an entry's
 // names. Where the same tools cannot be named, the result permits fewer.
-func (r References) ToolList(it *Item, tools []string, denies bool) []string {
+func (r References) ToolList(it *Item, tools []string, effect Effect) []string {
 	followed := []string{}
 	for _, entry := range tools {
-		route, tool := r.resolve(strings.TrimSuffix(entry, "*"))
-		if route == nil || denies {
+		word := strings.TrimSuffix(entry, "*")
+		route, tool := r.resolve(word)
+		if route == nil || effect == Denies {
 			followed = append(followed, entry) // the user may have a server of that name too
 		}
 		switch {
 		case route == nil:
 		case tool != "":
-			followed = append(followed, route.name(tool)+entry[len(strings.TrimSuffix(entry, "*")):])
+			followed = append(followed, route.name(tool)+entry[len(word):])
 		case !route.Shared:
 			followed = append(followed, route.Entry)
 		case route.Server.Pins != nil:
 			for _, pin := range route.Server.Pins.Tools {
 				followed = append(followed, route.Name(pin.Name))
 			}
-		case denies:
+		case effect == Denies:
 			followed = append(followed, route.Entry)
 			it.Note("it is denied every server until %s is pinned", route.Server.Key)
 		default:
@@ -118,18 +164,18 @@ func (r References) follow(token, wildcard string) (string, bool) {
 
 // resolve splits a word into a server and its tool, which is empty for a whole server.
 func (r References) resolve(token string) (*Route, string) {
-	for start := token + names.Separator; ; start = start[:len(start)-1] {
-		end := strings.LastIndex(start, names.Separator)
-		if end < 0 {
-			return nil, ""
+	// A server's name may hold the separator too, so the longest start wins.
+	whole := token + names.Separator
+	for end := len(whole); end > 0; end-- {
+		start := whole[:end]
+		if !strings.HasSuffix(start, names.Separator) {
+			continue
 		}
-		start = start[:end+len(names.Separator)]
-		for _, routes := range []map[string]*Route{r.Own, r.Others} {
-			if route := routes[start]; route != nil {
-				return route, token[min(len(start), len(token)):]
-			}
+		if route := cmp.Or(r.Own[start], r.Others[start]); route != nil {
+			return route, token[min(end, len(token)):]
 		}
 	}
+	return nil, ""
 }
 
 // cutsName reports whether a word stops in the middle of one of the bundle's

@@ -51,6 +51,12 @@ type Launch struct {
 	Headers map[string]string `json:"headers,omitempty"`
 }
 
+// LaunchGateway returns what starts the gateway, given the host's spelling of its
+// plugin's folder.
+func LaunchGateway(root string) Launch {
+	return Launch{Command: GatewayCommand, Args: []string{root + "/" + ArtifactDir}}
+}
+
 // Speller writes the templates of one server for a host, and drops the server if
 // the host cannot express one of them.
 type Speller struct {
@@ -67,24 +73,33 @@ type Speller struct {
 func (s Speller) One(t template.Template) string {
 	var b strings.Builder
 	for _, part := range t {
-		if part.Kind == template.Packages {
-			b.WriteString(s.One(template.InBundle(ir.GeneratedDir + "/" + s.Item.Launch().Packages)))
-			continue
-		}
-		spelled, ok := part.Value, !s.Expands || s.Item.From == s.Plugin.Host || !strings.Contains(part.Value, "${")
-		if part.Kind != template.Text {
-			spelled, ok = s.Reference(part)
-		}
-		if !ok && part.Kind == template.Text {
-			s.Item.Drop("%s would expand text that is meant literally, which the gateway would not", s.Plugin.Host.Title)
-		} else if !ok {
-			part.HasDefault = false // a default may be a secret
-			s.Item.Drop("%s has no way to give it %s, which the gateway would", s.Plugin.Host.Title, part)
-		}
-		b.WriteString(spelled)
+		b.WriteString(s.part(part))
 	}
 	return b.String()
 }
+
+func (s Speller) part(part template.Part) string {
+	host := s.Plugin.Host
+	switch part.Kind {
+	case template.Packages:
+		return s.One(template.InBundle(ir.GeneratedDir + "/" + s.Item.Launch().Packages))
+	case template.Text:
+		if s.Expands && s.Item.From != host && strings.Contains(part.Value, "${") {
+			s.Item.Drop("%s would expand text that is meant literally, which the gateway would not", host.Title)
+		}
+		return part.Value
+	default:
+		spelled, ok := s.Reference(part)
+		if !ok {
+			part.HasDefault = false // a default may be a secret
+			s.Item.Drop("%s has no way to give it %s, which the gateway would", host.Title, part)
+		}
+		return spelled
+	}
+}
+
+// NoReference is the Speller.Reference of a place where the host expands nothing.
+func NoReference(template.Part) (string, bool) { return "", false }
 
 // Map spells the values of a map.
 func (s Speller) Map(templates map[string]template.Template) map[string]string {
@@ -109,12 +124,14 @@ func (s Speller) Launch(server manifest.Server) Launch {
 func Direct[T any](p *Plugin, kind ir.Kind, file string, entry func(*Plugin, *Item) T) map[string]T {
 	entries := map[string]T{}
 	for it := range p.Each(kind) {
-		if e := entry(p, it); !it.IsDropped() {
-			entries[it.As] = e
-			p.Carry(it, file)
-			if it.From != p.Host && len(it.notes) == 0 {
-				it.Note("an entry in the terms of %s", p.Host.Title)
-			}
+		spelled := entry(p, it)
+		if it.IsDropped() {
+			continue
+		}
+		entries[it.As] = spelled
+		p.Carry(it, file)
+		if it.From != p.Host && len(it.notes) == 0 {
+			it.Note("an entry in the terms of %s", p.Host.Title)
 		}
 	}
 	return entries

@@ -96,13 +96,22 @@ func (p *Plugin) spellInText(d *Draft, t template.Template) (string, bool) {
 // sees it. The first group ends with the exclamation mark.
 var InlineShell = regexp.MustCompile("((?:^|\\s)!)(`[^`])")
 
+var numberedArgument = regexp.MustCompile(`\$\d\b`)
+
+// takesArguments goes by "$1" only in a command. In a skill, that is nearly always
+// part of a shell script.
+func (d *Draft) takesArguments() bool {
+	return d.Document.ArgumentHint != "" || len(d.Document.Arguments) > 0 || strings.Contains(d.Body, "$ARGUMENTS") ||
+		d.Kind == ir.KindCommand && d.From.Documents.Dynamic && numberedArgument.MatchString(d.Body)
+}
+
 // explain tells the model to do what the document's own host would have done.
 func (p *Plugin) explain(d *Draft) {
 	doc := d.Document
 	if p.Host.Documents.Dynamic || p.AtHome(d.Item) || d.Kind != ir.KindCommand && d.Kind != ir.KindSkill {
 		return
 	}
-	if strings.Contains(d.Body, "$ARGUMENTS") || doc.ArgumentHint != "" || len(doc.Arguments) > 0 {
+	if d.takesArguments() {
 		hint := cmp.Or(doc.ArgumentHint, strings.Join(doc.Arguments, " "))
 		if hint != "" {
 			hint = " Expected: " + hint
