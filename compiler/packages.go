@@ -60,7 +60,7 @@ func (v *vendoring) vendorOwn(ctx context.Context) error {
 		return err
 	}
 	v.bundle.Packages = packages
-	v.bundle.Files = v.bundle.Files.With(npm.WithShims(tree.New(files...), packages.Tree)...)
+	v.bundle.Files = v.bundle.Files.With(files...)
 	return nil
 }
 
@@ -92,7 +92,7 @@ func (v *vendoring) pinned(server *ir.Component, request string, resolve func(np
 	switch {
 	case !moving && locked != nil && locked.Request == request:
 		return npm.FromLock(locked)
-	case !moving && (v.pinning == nil || !v.pinning(v.bundle, server)):
+	case !moving && !v.pins(server):
 		return nil, errNotPinned
 	case v.Offline:
 		return nil, errors.New("npm cannot resolve them with --offline")
@@ -101,6 +101,11 @@ func (v *vendoring) pinned(server *ir.Component, request string, resolve func(np
 		v.Progress("Resolving the npm packages of " + v.subject(server))
 	}
 	return resolve(npm.Resolver{Project: v.Dir})
+}
+
+// pins reports whether this run is a `pin` that covers the server.
+func (v *vendoring) pins(server *ir.Component) bool {
+	return v.pinning != nil && v.pinning(v.bundle, server)
 }
 
 func (v *vendoring) updating() bool { return v.Update != nil && v.Update(v.bundle.Name) }
@@ -124,7 +129,7 @@ func (v *vendoring) vendor(ctx context.Context, server *ir.Component, packages *
 	selected := npm.Select(packages.Tree, v.platforms)
 	// The lock keeps these facts in view. Repeating them at every build would rule
 	// out --strict for good, with nothing that the user could do about it.
-	if v.pinning != nil && v.pinning(v.bundle, server) || v.updating() {
+	if v.pins(server) || v.updating() {
 		v.reportNeeds(server, selected)
 	}
 	return npm.Vendor(ctx, selected, v.fetch, write)

@@ -56,7 +56,7 @@ func (v *vendoring) override(server *ir.Component, fields string) string {
 // reportOwn says what became of the bundle's own dependencies. Many a package.json
 // serves only a bundle's authors, so theirs matter only if a server may need them.
 func (v *vendoring) reportOwn(err error) {
-	var needed, fetched bool
+	var needed, fetched bool // a server runs the bundle's code; its command could install them itself
 	for _, c := range v.bundle.Components {
 		if s := c.Server(); c.Active() && s != nil && slices.ContainsFunc(append([]template.Template{s.Command, s.Cwd}, s.Args...), inBundle) {
 			needed, fetched = true, fetched || npm.MayInstall(s)
@@ -72,9 +72,11 @@ func (v *vendoring) reportOwn(err error) {
 	case cannot:
 		unpinned.Message += ": " + text.RedactURLs(unpinnable.Reason)
 		unpinned = unpinned.WithFix("give the bundle an up-to-date package-lock.json of registry packages, or ship its node_modules")
-		if fetched || needed && !errors.Is(err, npm.ErrNoLockfile) {
+		// With no lockfile, the server's code was most likely bundled with all it needs.
+		hasLockfile := !errors.Is(err, npm.ErrNoLockfile)
+		if fetched || needed && hasLockfile {
 			v.addUnpinned(unpinned)
-		} else if !errors.Is(err, npm.ErrNoLockfile) {
+		} else if hasLockfile {
 			v.diags.Add(unpinned)
 		}
 	case err != nil:

@@ -21,8 +21,8 @@ import (
 
 // Limits on an archive that is read. Each is far above real use.
 const (
-	MaxUnpackedSize = 16 << 30
-	MaxEntries      = 2_000_000
+	maxUnpackedSize = 16 << 30
+	maxEntries      = 2_000_000
 )
 
 // Artifact is a build to ship.
@@ -167,8 +167,8 @@ func (r *archiveReader) next(maxSize int64) (tree.File, error) {
 		switch {
 		case header.Size > maxSize:
 			return tree.File{}, fmt.Errorf("the file %q is larger than the limit of %d MiB", header.Name, maxSize>>20)
-		case r.entries > MaxEntries || r.size > MaxUnpackedSize:
-			return tree.File{}, fmt.Errorf("the artifact is past the limit of %d entries or %d GiB", MaxEntries, MaxUnpackedSize>>30)
+		case r.entries > maxEntries || r.size > maxUnpackedSize:
+			return tree.File{}, fmt.Errorf("the artifact is past the limit of %d entries or %d GiB", maxEntries, maxUnpackedSize>>30)
 		case header.Typeflag == tar.TypeDir:
 			continue
 		case header.Typeflag != tar.TypeReg:

@@ -20,8 +20,8 @@ import (
 // because every registry and mirror takes those. What marks it is two labels,
 // which unlike annotations survive conversion between Docker's format and OCI's.
 const (
-	// DigestLabel holds the artifact's digest.
-	DigestLabel = "bundlec.artifact.digest"
+	// digestLabel holds the artifact's digest.
+	digestLabel = "bundlec.artifact.digest"
 	// layerLabel holds the digest of the artifact's layer before compression.
 	layerLabel = "bundlec.artifact.layer"
 )
@@ -73,7 +73,8 @@ func (b imageBuilder) assemble(image v1.Image, configure func(*v1.ConfigFile), l
 	if format == types.DockerManifestSchema2 {
 		addition.MediaType = types.DockerLayer
 	}
-	for _, addition.Layer = range layers {
+	for _, layer := range layers {
+		addition.Layer = layer
 		if image, err = mutate.Append(image, addition); err != nil {
 			return nil, err
 		}
@@ -90,7 +91,7 @@ func (b imageBuilder) assemble(image v1.Image, configure func(*v1.ConfigFile), l
 	// The base's labels describe the base.
 	file.Config.Labels = map[string]string{
 		"org.opencontainers.image.title": b.artifact.Manifest.Name,
-		DigestLabel:                      b.artifact.Manifest.Digest.String(),
+		digestLabel:                      b.artifact.Manifest.Digest.String(),
 		layerLabel:                       file.RootFS.DiffIDs[len(file.RootFS.DiffIDs)-1].String(),
 	}
 	configure(file)
@@ -109,7 +110,7 @@ func findArtifact(found *remote.Descriptor) (v1.Layer, tree.Sum, error) {
 	if err != nil {
 		return nil, tree.Sum{}, err
 	}
-	digest, digestErr := tree.ParseSum(file.Config.Labels[DigestLabel])
+	digest, digestErr := tree.ParseSum(file.Config.Labels[digestLabel])
 	diffID, layerErr := v1.NewHash(file.Config.Labels[layerLabel])
 	if digestErr != nil || layerErr != nil {
 		return nil, tree.Sum{}, errors.New("the image holds no artifact; it was not made by `bundlec push`")

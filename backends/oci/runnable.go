@@ -54,11 +54,14 @@ func NewGateway(binary []byte) (Gateway, error) {
 	if slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
 		return Gateway{}, errors.New("it is dynamically linked, so it may not start on the base image")
 	}
-	arch, ok := map[elf.Machine]string{elf.EM_X86_64: "amd64", elf.EM_AARCH64: "arm64"}[file.Machine]
-	if !ok {
+	switch file.Machine {
+	case elf.EM_X86_64:
+		return Gateway{Arch: "amd64", binary: binary}, nil
+	case elf.EM_AARCH64:
+		return Gateway{Arch: "arm64", binary: binary}, nil
+	default:
 		return Gateway{}, fmt.Errorf("it is for %s, and images are made for amd64 and arm64", file.Machine)
 	}
-	return Gateway{Arch: arch, binary: binary}, nil
 }
 
 // base is an image or an index to build on.
@@ -115,7 +118,7 @@ func (b base) imageFor(platform v1.Platform) (v1.Image, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case file.Config.Labels[DigestLabel] != "":
+	case file.Config.Labels[digestLabel] != "":
 		return nil, errors.New("it already holds an artifact, whose files would mix with this one's; use its own base")
 	case file.OS != "" && !file.Platform().Satisfies(platform):
 		return nil, fmt.Errorf("it is for %s, and the gateway is for %s", file.Platform(), platform)

@@ -91,10 +91,14 @@ func (l *Launcher) apply(options []option, s *ir.Server) error {
 	return nil
 }
 
+// running takes the operand: a package, or a program if options named the packages.
 func (l *Launcher) running(operand string) (*Launcher, error) {
-	if l.Specs == nil {
+	switch {
+	case l.Specs == nil:
 		l.Specs = []string{operand}
-	} else if l.Program = operand; !packageName.MatchString(operand) {
+	case packageName.MatchString(operand):
+		l.Program = operand
+	default:
 		return nil, unpinnablef("%q is not the name of a package's program", operand)
 	}
 	for _, spec := range l.Specs {

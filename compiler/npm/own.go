@@ -2,7 +2,6 @@ package npm
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -72,24 +71,6 @@ func (r Resolver) Own(ctx context.Context, o *Own) (*ir.Packages, error) {
 	return &ir.Packages{Request: o.Request(), Tree: packages}, nil
 }
 
-// WithShims returns a vendored tree with node_modules/.bin filled in, which a
-// bundle's scripts expect. An artifact has no links, so each is a shell script.
-func WithShims(vendored tree.Tree, packages []ir.Package) tree.Tree {
-	var added []tree.File
-	for _, p := range slices.Backward(packages) { // of two programs with one name, npm keeps the first
-		inside := strings.TrimPrefix(p.Path, "node_modules/")
-		if strings.Contains(inside, "node_modules/") {
-			continue
-		}
-		for name, file := range programsIn(vendored.Sub(p.Path)) {
-			quoted := "'" + strings.ReplaceAll("/../"+inside+"/"+file, "'", `'\''`) + "'"
-			script := fmt.Appendf(nil, "#!/bin/sh\nexec \"${0%%/*}\"%s \"$@\"\n", quoted)
-			added = append(added, tree.NewFile("node_modules/.bin/"+name, script, true))
-		}
-	}
-	return vendored.With(added...)
-}
-
 // MayInstall reports whether a server is started by a tool that can fetch a
 // bundle's missing dependencies at launch, by itself or through a script.
 func MayInstall(s *ir.Server) bool {
@@ -99,5 +80,5 @@ func MayInstall(s *ir.Server) bool {
 // IsProvided reports whether the launcher names a program among a bundle's own
 // packages. Started in that bundle, it runs that one and downloads nothing.
 func (l *Launcher) IsProvided(files tree.Tree) bool {
-	return l.Program == "" && files.Has("node_modules/.bin/"+l.Specs[0])
+	return l.Program == "" && files.Has(binDir+l.Specs[0])
 }

@@ -42,6 +42,7 @@ type packageJSON struct {
 	Bin                  json.RawMessage   `json:"bin"`
 	Dependencies         map[string]string `json:"dependencies"`
 	OptionalDependencies map[string]string `json:"optionalDependencies"`
+	PeerDependencies     map[string]string `json:"peerDependencies"`
 }
 
 // programs maps the names of a package's programs to their files, as npm reads
@@ -99,6 +100,7 @@ func decodeJSON[T any](name string, data []byte) (T, error) {
 // tree returns what a production install would fetch, on any platform.
 func (l packageLock) tree() ([]ir.Package, error) {
 	var packages []ir.Package
+	byURL := l.wantedByURL()
 	for _, at := range slices.Sorted(maps.Keys(l.Packages)) {
 		entry := l.Packages[at]
 		// A bundled package arrives inside its parent's tarball.
@@ -107,7 +109,8 @@ func (l packageLock) tree() ([]ir.Package, error) {
 		}
 		folder, ok := pathName(at)
 		name := cmp.Or(entry.Name, folder)
-		if !ok || entry.Link || !entry.fromRegistry(name) {
+		downloaded := entry.Resolved == "" || isURL(entry.Resolved) // npm can be told to leave the address out
+		if !ok || entry.Link || !downloaded || byURL[folder] {
 			return nil, unpinnablef("the package %q comes from git, a folder or a URL, and not from a registry", cmp.Or(name, at))
 		}
 		integrity := strongest(entry.Integrity)
@@ -130,12 +133,24 @@ func (l packageLock) bundledByRoot(at string) bool {
 	return l.Packages[top].InBundle
 }
 
-// fromRegistry goes by the address, if npm recorded one. Registries differ in
-// their paths, but each has the package's name and version in it.
-func (e lockEntry) fromRegistry(name string) bool {
-	return e.Resolved == "" ||
-		strings.HasPrefix(e.Resolved, "http") && strings.Contains(e.Resolved, "/"+unscoped(name)+"/") && strings.Contains(e.Resolved, e.Version)
+// wantedByURL returns the names of the packages that another asks for by URL. An
+// entry's own address cannot tell, since a registry may keep its tarballs anywhere.
+func (l packageLock) wantedByURL() map[string]bool {
+	wanted := map[string]bool{}
+	for _, entry := range l.Packages {
+		if entry.Dev {
+			continue
+		}
+		for _, specs := range []map[string]string{entry.Dependencies, entry.OptionalDependencies, entry.PeerDependencies} {
+			for name, spec := range specs {
+				wanted[name] = wanted[name] || isURL(spec)
+			}
+		}
+	}
+	return wanted
 }
+
+func isURL(s string) bool { return strings.HasPrefix(s, "https://") || strings.HasPrefix(s, "http://") }
 
 // strongest picks one hash from an integrity value, which may list several.
 func strongest(integrity string) string {

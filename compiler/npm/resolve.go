@@ -19,6 +19,7 @@ import (
 const (
 	packageFile = "package.json"
 	lockFile    = "package-lock.json"
+	binDir      = "node_modules/.bin/"
 
 	resolveTimeout = 10 * time.Minute
 )
@@ -61,7 +62,7 @@ var lockOnly = []string{
 	"--package-lock", "--save", "--workspaces=false",
 	"--lockfile-version=3", "--install-strategy=hoisted", "--global=false", "--location=project", "--dry-run=false",
 	"--no-audit", "--no-fund", "--no-update-notifier", "--no-color", "--loglevel=error",
-	// The address is how a dependency on a URL shows. It goes no further than tree.
+	// The address is how a dependency on git or a file shows. It goes no further than tree.
 	"--omit-lockfile-registry-resolved=false",
 	// To read a git dependency, npm may run its scripts.
 	"--allow-git=none",
@@ -76,7 +77,8 @@ func (r Resolver) install(ctx context.Context, files map[string][]byte) (package
 		return packageLock{}, err
 	}
 	defer os.RemoveAll(dir)
-	if files[".npmrc"], err = os.ReadFile(filepath.Join(r.Project, ".npmrc")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	files[".npmrc"], err = os.ReadFile(filepath.Join(r.Project, ".npmrc"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return packageLock{}, err
 	}
 	for name, data := range files {
@@ -89,13 +91,17 @@ func (r Resolver) install(ctx context.Context, files map[string][]byte) (package
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "npm", lockOnly...)
 	cmd.Dir, cmd.WaitDelay = dir, time.Second
+	// An npm that predates --allow-git is left with no git, and no shell for the
+	// scripts of a repository that it can download without one.
+	absent := filepath.Join(dir, "absent")
+	cmd.Env = append(cmd.Environ(), "npm_config_git="+absent, "npm_config_script_shell="+absent)
 	output, err := cmd.CombinedOutput()
 	switch {
 	case ctx.Err() != nil:
 		return packageLock{}, context.Cause(ctx)
 	case errors.Is(err, exec.ErrNotFound):
 		return packageLock{}, errors.New("npm is not installed")
-	case err != nil && strings.Contains(string(output), "EALLOWGIT"):
+	case err != nil && (strings.Contains(string(output), "EALLOWGIT") || strings.Contains(string(output), absent)):
 		return packageLock{}, unpinnablef("a dependency comes from git, and not from a registry")
 	case err != nil:
 		return packageLock{}, fmt.Errorf("npm failed (%w): %s", err, complaint(string(output)))

@@ -33,7 +33,7 @@ func ownTree(t testing.TB, lock string) (*ir.Packages, error) {
 
 const ownLock = `{"lockfileVersion": 3, "packages": {
 "": {"name": "plugin"},
-"node_modules/a": {"version": "1.0.0", "integrity": "sha1-old sha512-new?x", "resolved": "https://r.example/a/-/a-1.0.0.tgz",
+"node_modules/a": {"version": "1.0.0", "integrity": "sha1-old sha512-new?x", "resolved": "https://r.example/blobs/7",
 	"license": [{"type": "MIT"}, "ISC"], "hasInstallScript": true},
 "node_modules/a/node_modules/inside": {"version": "1.0.0", "inBundle": true},
 "node_modules/alias": {"name": "@s/real", "version": "2.0.0", "integrity": "sha512-r", "os": "linux", "devOptional": true},
@@ -62,12 +62,13 @@ func TestOwnTree(t *testing.T) {
 
 func TestOwnTreeRefusals(t *testing.T) {
 	for entries, want := range map[string]string{
-		`"node_modules/a": {"version": "1.0.0", "resolved": "git+ssh://h.example/a.git#abc"}`:                    "not from a registry",
-		`"node_modules/a": {"version": "1.0.0", "resolved": "https://h.example/a.tgz", "integrity": "sha512-a"}`: "not from a registry",
-		`"node_modules/a": {"resolved": "packages/a", "link": true}`:                                             "not from a registry",
-		`"node_modules/../a": {"version": "1.0.0", "integrity": "sha512-a"}`:                                     "not from a registry",
-		`"node_modules/a": {"version": "1.0.0"}`:                                                                 "no integrity hash for a@1.0.0",
-		`"node_modules/b": {"version": "1.0.0", "integrity": "sha512-b"}`:                                        `out of date, and lacks "a"`,
+		`"node_modules/a": {"version": "1.0.0", "resolved": "git+ssh://h.example/a.git#abc"}`: "not from a registry",
+		`"": {"dependencies": {"a": "https://h.example/a/-/a-1.0.0.tgz"}},
+		"node_modules/a": {"version": "1.0.0", "resolved": "https://h.example/a/-/a-1.0.0.tgz", "integrity": "sha512-a"}`: "not from a registry",
+		`"node_modules/a": {"resolved": "packages/a", "link": true}`:         "not from a registry",
+		`"node_modules/../a": {"version": "1.0.0", "integrity": "sha512-a"}`: "not from a registry",
+		`"node_modules/a": {"version": "1.0.0"}`:                             "no integrity hash for a@1.0.0",
+		`"node_modules/b": {"version": "1.0.0", "integrity": "sha512-b"}`:    `out of date, and lacks "a"`,
 		`<<<<<<< HEAD`: "package-lock.json is not what npm writes",
 	} {
 		_, err := ownTree(t, `{"packages": {`+entries+`}}`)
@@ -179,7 +180,7 @@ func TestVendorLeavesWhatNpmWould(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := map[string]string{}
-	for _, f := range WithShims(vendored, packages) {
+	for _, f := range vendored {
 		got[f.Path] = f.Mode().String() + " " + string(f.Data)
 	}
 	want := map[string]string{
@@ -196,7 +197,7 @@ func TestVendorLeavesWhatNpmWould(t *testing.T) {
 func TestVendorRefusesATreePastTheLimits(t *testing.T) {
 	large := tree.Tree{{Path: "blob", Data: make([]byte, 16<<20)}}
 	fetch := func(context.Context, ir.Package) (tree.Tree, error) { return large, nil }
-	for count, want := range map[int]string{MaxPackages + 1: "limit of 10000", MaxSize>>24 + 1: "limit of 2 GiB"} {
+	for count, want := range map[int]string{maxPackages + 1: "limit of 10000", maxSize>>24 + 1: "limit of 2 GiB"} {
 		err := Vendor(t.Context(), make([]ir.Package, count), fetch, func(tree.Tree) {})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%d packages: got %v, want %q", count, err, want)

@@ -21,8 +21,8 @@ import (
 
 // Limits on one tree, far above real use.
 const (
-	MaxPackages = 10_000
-	MaxSize     = 2 << 30
+	maxPackages = 10_000
+	maxSize     = 2 << 30
 )
 
 // parallelFetches hides a registry's latency without holding many packages in memory.
@@ -53,16 +53,17 @@ func FromLock(locked *lockfile.Packages) (*ir.Packages, error) {
 }
 
 // Vendor passes the files of each package to write, under its install path, one
-// package at a time and in no fixed order.
+// package at a time and in no fixed order, and then those of node_modules/.bin.
 func Vendor(ctx context.Context, packages []ir.Package, fetch Fetch, write func(tree.Tree)) error {
-	if len(packages) > MaxPackages {
-		return fmt.Errorf("there are %d, past the limit of %d", len(packages), MaxPackages)
+	if len(packages) > maxPackages {
+		return fmt.Errorf("there are %d, past the limit of %d", len(packages), maxPackages)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelFetches)
 	var writing sync.Mutex
 	var size int64
-	for _, p := range packages {
+	shims := make([][]tree.File, len(packages))
+	for i, p := range packages {
 		group.Go(func() error {
 			if err := ctx.Err(); err != nil { // a cached package would not notice
 				return err
@@ -71,19 +72,41 @@ func Vendor(ctx context.Context, packages []ir.Package, fetch Fetch, write func(
 			if err != nil {
 				return err
 			}
+			shims[i] = shimsFor(p, files)
 			writing.Lock()
 			defer writing.Unlock()
 			for _, f := range files {
 				size += int64(len(f.Data))
 			}
-			if size > MaxSize {
-				return fmt.Errorf("they unpack to more than the limit of %d GiB", MaxSize>>30)
+			if size > maxSize {
+				return fmt.Errorf("they unpack to more than the limit of %d GiB", maxSize>>30)
 			}
 			write(installed(files, p, packages))
 			return nil
 		})
 	}
-	return group.Wait()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	slices.Reverse(shims) // of two programs with one name, npm keeps the first and a tree the last
+	write(tree.New(slices.Concat(shims...)...))
+	return nil
+}
+
+// shimsFor returns what stands for a top-level package's programs in
+// node_modules/.bin. An artifact has no links, so each is a shell script.
+func shimsFor(p ir.Package, files tree.Tree) []tree.File {
+	folder := strings.TrimPrefix(p.Path, "node_modules/")
+	if strings.Contains(folder, "node_modules/") {
+		return nil
+	}
+	var shims []tree.File
+	for name, file := range programsIn(files) {
+		quoted := "'" + strings.ReplaceAll("/../"+folder+"/"+file, "'", `'\''`) + "'"
+		script := fmt.Appendf(nil, "#!/bin/sh\nexec \"${0%%/*}\"%s \"$@\"\n", quoted)
+		shims = append(shims, tree.NewFile(binDir+name, script, true))
+	}
+	return shims
 }
 
 // installed returns a package's files as npm would leave them: its programs
@@ -91,6 +114,7 @@ func Vendor(ctx context.Context, packages []ir.Package, fetch Fetch, write func(
 func installed(files tree.Tree, p ir.Package, all []ir.Package) tree.Tree {
 	for _, file := range programsIn(files) {
 		program, _ := files.Lookup(file)
+		// A carriage return would become part of the interpreter's name.
 		if line, rest, ok := bytes.Cut(program.Data, []byte("\r\n")); ok && bytes.HasPrefix(line, []byte("#!")) && !bytes.ContainsRune(line, '\n') {
 			program = tree.NewFile(file, slices.Concat(line, []byte("\n"), rest), true)
 		}

@@ -3,6 +3,7 @@
 package ship
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -133,6 +134,29 @@ func TestRebuildFetchesExactlyWhatWasPinned(t *testing.T) {
 	if diff := cmp.Diff(want, harness.Snapshot(t, f.Path("again"))) + cmp.Diff(want, harness.Snapshot(t, f.Path("dist"))); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func TestVendoredPackagesGoWithADirectServer(t *testing.T) {
+	f := newFixture(t, map[string]string{"bundles.hcl": `name = "acme"` + launcherConfig + `target "claude" { gateway = false }`})
+	f.publish("1.0.0", "// vendored")
+	f.MustRun("pin")
+	f.MustRun("build")
+	const plugin = "dist/targets/claude/plugins/acme"
+	var servers map[string]struct {
+		Command string
+		Args    []string
+	}
+	if err := json.Unmarshal([]byte(f.Read(plugin+"/.lsp.json")), &servers); err != nil || servers["words"].Command != "node" {
+		t.Fatalf("got %v (%v), want node to run words", servers, err)
+	}
+	wantText(t, f.Read(strings.Replace(servers["words"].Args[0], "${CLAUDE_PLUGIN_ROOT}", plugin, 1)), "// vendored")
+}
+
+// An npm too old for --allow-git would otherwise clone a git dependency and run its scripts.
+func TestNpmIsGivenNoGitAndNoShell(t *testing.T) {
+	f := newFixture(t, map[string]string{"bundles.hcl": launcherConfig})
+	f.Write("bin/npm", "#!/bin/sh\n\"${npm_config_git:-git}\" --version || \"${npm_config_script_shell:-sh}\" -c : || exit 1\n")
+	wantText(t, f.MustRun("pin").Stderr, "floating-launcher", "comes from git")
 }
 
 func TestLauncherThatNodeCannotRunStaysFloating(t *testing.T) {
