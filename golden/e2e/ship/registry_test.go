@@ -135,20 +135,32 @@ func (asInCluster) RoundTrip(r *http.Request) (*http.Response, error) {
 
 const token = "a-token-that-only-this-test-knows"
 
-func TestGatewayServesFromTheUnpackedImage(t *testing.T) {
-	host, p := startRegistry(t), builtProject(t)
-	build := exec.Command("go", "build", "-o", p.Path("static"), "./cmd/bundlec-gateway")
+// staticGateway builds the gateway as a release has it, into a folder of its own.
+func staticGateway(t *testing.T) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "bundlec-gateway")
+	build := exec.Command("go", "build", "-trimpath", "-o", path, "./cmd/bundlec-gateway")
 	build.Dir, build.Env = harness.Root(), append(os.Environ(), "CGO_ENABLED=0")
 	output(t, build)
-	base, err := random.Image(64, 1) // no libc, no shell and no /tmp
+	return path
+}
+
+// pushBase returns the reference of a base image with no libc, no shell and no /tmp.
+func pushBase(t *testing.T, host string) string {
+	t.Helper()
+	base, err := random.Image(64, 1)
 	check(t, err)
 	base, err = mutate.Config(base, v1.Config{User: "root"})
 	check(t, err)
 	tag, err := name.NewTag(host + "/base:1")
 	check(t, err)
 	check(t, remote.Write(tag, base))
+	return tag.String()
+}
 
-	push := []string{"push", host + "/gateway:v1", "--base", tag.String(), "--gateway", p.Path("static")}
+func TestGatewayServesFromTheUnpackedImage(t *testing.T) {
+	host, p := startRegistry(t), builtProject(t)
+	push := []string{"push", host + "/gateway:v1", "--base", pushBase(t, host), "--gateway", staticGateway(t)}
 	pushed := strings.TrimSpace(p.MustRun(push...).Stdout)
 	if again := strings.TrimSpace(builtProject(t).MustRun(push...).Stdout); again != pushed {
 		t.Errorf("two builds pushed %s and %s", pushed, again)

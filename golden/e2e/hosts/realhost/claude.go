@@ -17,7 +17,9 @@ type ClaudeSession struct {
 // Claude starts a session, which ends for want of a login.
 func (m *Machine) Claude(args ...string) ClaudeSession {
 	m.t.Helper()
-	result := harness.Capture(m.t, m.Command(`claude -p hi --output-format stream-json --verbose "$@"`, args...))
+	// Left alone, it reports a server as pending after a few seconds, which a busy machine can exceed.
+	const patient = "CLAUDE_CODE_MCP_STARTUP_WAIT_MS=120000 MCP_TIMEOUT=120000 "
+	result := harness.Capture(m.t, m.Command(patient+`claude -p hi --output-format stream-json --verbose "$@"`, args...))
 	for line := range strings.Lines(result.Stdout) {
 		if strings.Contains(line, `"subtype":"init"`) {
 			return Decode[ClaudeSession](m.t, line)
