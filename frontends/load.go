@@ -41,7 +41,8 @@ func Load(in Input) (*ir.Bundle, diag.List) {
 	marked := markedFormats(files)
 	for _, f := range candidates(in, files, marked) {
 		r, declaration := read(in, files, f)
-		if len(r.Components)+len(r.Strays)+len(r.Diagnostics) == 0 && len(marked) == 0 && in.Entry == nil {
+		guessed := len(marked) == 0 && in.Entry == nil
+		if guessed && len(r.Components)+len(r.Strays)+len(r.Diagnostics) == 0 {
 			continue
 		}
 		b.Format, b.About, b.Components = f.name, about(declaration), r.Sorted()
@@ -68,10 +69,12 @@ func read(in Input, files *plugin.Reader, f format) (*plugin.Reader, plugin.Decl
 	r := files.As(f.name)
 	var d plugin.Declaration
 	if e := in.Entry; e != nil && e.Format == f.name {
-		d.Entry, d.Selective = e.Fields, e.Local() && e.Location.Subdir == "." && e.Fields.Get("skills") != nil
+		d.Entry = e.Fields
+		d.Selective = e.Local() && e.Location.Subdir == "." && e.Fields.Get("skills") != nil
 	}
 	if r.Files.Has(f.manifest) {
-		if d.Manifest, r.Diagnostics = r.JSON(f.manifest); d.Manifest == nil {
+		d.Manifest, r.Diagnostics = r.JSON(f.manifest)
+		if d.Manifest == nil {
 			return r, d
 		}
 	}
@@ -118,10 +121,12 @@ func addAlternate(b *ir.Bundle, in Input, files *plugin.Reader, f format) diag.L
 	}
 	var counts []string
 	for _, kind := range ir.Kinds() {
-		if n := more[kind]; n > 0 && strings.HasSuffix(string(kind), "s") {
+		switch {
+		case more[kind] == 0:
+		case kind == ir.KindHooks || kind == ir.KindSettings: // these have no singular
 			counts = append(counts, string(kind))
-		} else if n > 0 {
-			counts = append(counts, text.Count(n, string(kind)))
+		default:
+			counts = append(counts, text.Count(more[kind], string(kind)))
 		}
 	}
 	if counts == nil {

@@ -15,11 +15,7 @@ import (
 	"github.com/bundlec/bundlec/ir/template"
 )
 
-const (
-	mcpFile      = "mcp.json"
-	rootVariable = plugin.RootVariable
-	dataVariable = plugin.DataVariable
-)
+const mcpFile = "mcp.json"
 
 func readServers(r *plugin.Reader) {
 	first := len(r.Components)
@@ -84,19 +80,19 @@ func readProcess(r *plugin.Reader, s *plugin.Server) {
 	}
 
 	cwd := v.Get("cwd")
-	if rest, inData := strings.CutPrefix(cwd.String(), "${"+dataVariable+"}"); inData {
+	if rest, inData := strings.CutPrefix(cwd.String(), "${"+plugin.DataVariable+"}"); inData {
 		if _, inside := value.CleanPath("./" + rest); !inside {
-			drop(s, cwd, `a "cwd" that stays inside `+dataVariable)
+			drop(s, cwd, `a "cwd" that stays inside `+plugin.DataVariable)
 		}
 	}
 	if len(mcp.Cwd) == 0 {
 		mcp.Cwd = template.Ref(template.Root)
 	}
-	if reserved := v.Get("env").Get(rootVariable, dataVariable); reserved != nil {
+	if reserved := v.Get("env").Get(plugin.RootVariable, plugin.DataVariable); reserved != nil {
 		drop(s, reserved, `that "env" leaves `+reserved.Key+" to the host")
 	}
-	s.Export(rootVariable, template.Root)
-	s.Export(dataVariable, template.Data)
+	s.Export(plugin.RootVariable, template.Root)
+	s.Export(plugin.DataVariable, template.Data)
 }
 
 func checkRemote(s *plugin.Server) {

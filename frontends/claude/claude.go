@@ -3,6 +3,7 @@
 package claude
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -51,6 +52,23 @@ func Read(common *plugin.Reader, declaration plugin.Declaration) {
 	r.settings()
 	r.noteUnsupported()
 	r.NoteMisplaced(Manifest)
+	r.noteRootManifest()
+}
+
+// noteRootManifest warns if the only manifest lies at the root and declares components.
+func (r reader) noteRootManifest() {
+	name := path.Base(Manifest)
+	if r.Manifest != nil || !r.Files.Has(name) {
+		return
+	}
+	if root, _ := r.JSON(name); root.Get(componentFields()...) != nil {
+		r.Stray(name, "what this declares is not loaded: Claude looks for "+Manifest, "move the file there")
+	}
+}
+
+// componentFields returns the fields in which a manifest or an entry declares components.
+func componentFields() []string {
+	return []string{"skills", "commands", "agents", "hooks", "outputStyles", "mcpServers", "lspServers"}
 }
 
 // declared returns the items that the manifest and then the entry have under a key.
@@ -63,7 +81,7 @@ func (r reader) sources(key string, defaults ...string) []plugin.Source {
 }
 
 func (r reader) checkStrict() {
-	listed := r.Entry.Get("skills", "commands", "agents", "hooks", "outputStyles", "mcpServers", "lspServers")
+	listed := r.Entry.Get(componentFields()...)
 	if strict := r.Entry.Get("strict"); strict.IsFalse() && listed != nil && r.Manifest != nil {
 		r.Diagnostics.Add(diag.Warnf(strict.Pos(), "conflicting-manifests", "the entry claims to be the whole manifest, but the plugin has its own; both are read, though Claude Code refuses this").
 			WithNote(r.Manifest.Pos(), "the plugin's manifest").WithFix(`remove "strict": false from the entry`))
@@ -82,6 +100,7 @@ func (r reader) skills() {
 	r.Skills(sources, plugin.OneLevel)
 	if !chosen {
 		r.NoteUnreadSkills("skills")
+		r.Stray(plugin.SkillFile, "this skill is not loaded: one at the root counts only if there is no skills/", `add "./" to the manifest's "skills"`)
 	}
 }
 

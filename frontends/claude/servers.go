@@ -63,9 +63,10 @@ func (r reader) lspServers() {
 		s.Timeout(&lsp.ShutdownTimeout, "shutdown_timeout_ms", v.Get("shutdownTimeout"), time.Millisecond)
 		if limit := v.Get("maxRestarts"); limit != nil {
 			n, ok := plugin.Integer(limit)
-			if lsp.MaxRestarts = &n; !ok {
+			if !ok {
 				s.Invalid(limit, "a whole number that is not negative")
 			}
+			lsp.MaxRestarts = &n
 		}
 		if v.Get("restartOnCrash").IsFalse() {
 			lsp.MaxRestarts = new(0)

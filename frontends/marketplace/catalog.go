@@ -2,6 +2,7 @@
 package marketplace
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -130,14 +131,11 @@ func (d dialect) parse(shown string, data []byte) (*Catalog, diag.List) {
 	metadata := root.Get("metadata")
 	c := &Catalog{
 		Name:        root.Get("name").String(),
-		Description: root.Get("description").String(),
+		Description: cmp.Or(root.Get("description").String(), metadata.Get("description").String()),
 		Format:      d.format,
 		File:        d.file,
 		byName:      make(map[string]*Entry, len(plugins.Items)),
 		renames:     make(map[string]*value.Value),
-	}
-	if c.Description == "" {
-		c.Description = metadata.Get("description").String()
 	}
 	for _, rename := range root.Get("renames").Members() {
 		c.renames[rename.Key] = rename

@@ -78,7 +78,8 @@ func (e *Entry) setGit(source *value.Value, url string) {
 		return
 	}
 	e.Location.Git, e.Location.Ref = url, source.Get("ref").String()
-	if e.setSubdir(source, dir); e.Location.Subdir == "." {
+	e.setSubdir(source, dir)
+	if e.Location.Subdir == "." {
 		e.Location.Subdir = ""
 	}
 	if sha := source.Get("sha"); sha != nil {

@@ -5,6 +5,7 @@ package openclaw
 import (
 	"cmp"
 	"path"
+	"slices"
 
 	"github.com/bundlec/bundlec/frontends/internal/plugin"
 	"github.com/bundlec/bundlec/frontends/internal/value"
@@ -28,16 +29,20 @@ func Native(r *plugin.Reader) (diag.Pos, bool) {
 
 // HookPacks adds each pack that a source is, or has as a direct subfolder.
 func HookPacks(r *plugin.Reader, sources []plugin.Source) {
+	var elsewhere []string
 	for _, source := range sources {
 		for _, file := range r.Files.Under(source.Path) {
-			if path.Base(file.Path) != plugin.HookFile {
-				continue
-			}
-			dir := path.Dir(file.Path)
-			if dir != "." && (dir == source.Path || path.Dir(dir) == source.Path) && r.Claim(ir.KindHookPack, dir) {
+			switch dir := path.Dir(file.Path); {
+			case path.Base(file.Path) != plugin.HookFile:
+			case dir == "." || dir != source.Path && path.Dir(dir) != source.Path:
+				elsewhere = append(elsewhere, file.Path)
+			case r.Claim(ir.KindHookPack, file.Path):
 				hookPack(r, dir, file)
 			}
 		}
+	}
+	for _, file := range slices.Compact(elsewhere) {
+		r.Stray(file, "this hook pack is not loaded: a pack is a folder directly under hooks/", `move it there, or name its folder in the manifest's "hooks"`)
 	}
 }
 

@@ -64,7 +64,8 @@ func run(ctx context.Context, l *supervise.Launcher, pack *manifest.HookPack, ev
 		return Outcome{Err: err}
 	}
 	defer p.Stop()
-	defer context.AfterFunc(ctx, p.Stop)()
+	unwatch := context.AfterFunc(ctx, p.Stop)
+	defer unwatch()
 
 	answer, err := exchange(p, req)
 	var outcome Outcome

@@ -85,14 +85,14 @@ func (s *server) extensions() string {
 
 // language returns the id for the longest extension that the file has.
 func (s *server) language(path string) (id string, ok bool) {
+	if len(s.Languages) == 0 {
+		return strings.TrimPrefix(filepath.Ext(path), "."), true
+	}
 	longest := ""
 	for extension := range s.Languages {
 		if len(extension) > len(longest) && strings.HasSuffix(strings.ToLower(path), strings.ToLower(extension)) {
 			longest = extension
 		}
-	}
-	if len(s.Languages) == 0 {
-		return strings.TrimPrefix(filepath.Ext(path), "."), true
 	}
 	id, ok = s.Languages[longest]
 	return id, ok

@@ -41,7 +41,8 @@ func (m *markup) UnmarshalJSON(data []byte) error {
 	}
 	var content struct{ Language, Value string }
 	err := json.Unmarshal(data, &content)
-	if *m = markup(content.Value); content.Language != "" {
+	*m = markup(content.Value)
+	if content.Language != "" {
 		*m = markup("```" + content.Language + "\n" + content.Value + "\n```")
 	}
 	return err

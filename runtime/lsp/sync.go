@@ -101,9 +101,10 @@ func (s *session) syncOpen(ctx context.Context, changed bool) error {
 		default:
 			continue
 		}
-		if changed = true; err != nil {
+		if err != nil {
 			return err
 		}
+		changed = true
 	}
 	for i := range e.open {
 		e.open[i].stale = e.open[i].stale || changed
@@ -117,7 +118,8 @@ func (s *session) focus(ctx context.Context, path string) error {
 	e := &s.editor
 	if i := slices.IndexFunc(e.open, func(d document) bool { return d.path == path }); i >= 0 {
 		d := e.open[i]
-		if e.open = append(slices.Delete(e.open, i, i+1), d); !d.stale {
+		e.open = append(slices.Delete(e.open, i, i+1), d)
+		if !d.stale {
 			return nil
 		}
 		return s.resend(ctx, &e.open[len(e.open)-1], d.text)
@@ -159,7 +161,8 @@ func (s *session) nextVersion(path string) object {
 // server that takes no changes has the file opened anew.
 func (s *session) resend(ctx context.Context, d *document, text string) (err error) {
 	options := s.capabilities["textDocumentSync"] // a kind, or an object that has one
-	if kind := cmp.Or(string(section(options, "change")), string(options)); kind == "1" || kind == "2" {
+	const full, incremental = "1", "2"
+	if kind := cmp.Or(string(section(options, "change")), string(options)); kind == full || kind == incremental {
 		err = s.conn.notify(ctx, "textDocument/didChange", object{"textDocument": s.nextVersion(d.path), "contentChanges": []object{{"text": text}}})
 	} else {
 		err = cmp.Or(s.didClose(ctx, d.path), s.didOpen(ctx, d.path, text))

@@ -83,7 +83,8 @@ func Summary(s string, length int) string {
 		if len(line) > 0 {
 			line = append(line, ' ')
 		}
-		if line = append(line, []rune(word)...); len(line) > length {
+		line = append(line, []rune(word)...)
+		if len(line) > length {
 			return string(line[:length-1]) + "…"
 		}
 	}

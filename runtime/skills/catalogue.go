@@ -64,7 +64,8 @@ func fit(n int, item func(int) string) (joined string, all bool) {
 	for i := range n {
 		s := item(i)
 		encoded, _ := json.Marshal(s) // a string always encodes
-		if room -= len(encoded) - len(`""`); room < 0 {
+		room -= len(encoded) - len(`""`)
+		if room < 0 {
 			return b.String(), false
 		}
 		b.WriteString(s)

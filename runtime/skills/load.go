@@ -1,7 +1,6 @@
 package skills
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -128,7 +127,7 @@ func (l *library) file(ctx context.Context, e entry, requested string) ([]provid
 		return nil, err
 	}
 	decoded := text.Decode(data)
-	if !utf8.Valid(decoded) || bytes.IndexByte(decoded, 0) >= 0 {
+	if !utf8.Valid(decoded) || text.IsBinary(decoded) {
 		uri := url.URL{Scheme: "bundlec", Path: "/" + name}
 		return []provider.Content{{Data: data, MIMEType: http.DetectContentType(data), URI: uri.String()}}, nil
 	}

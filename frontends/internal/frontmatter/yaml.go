@@ -59,7 +59,8 @@ func (p *parser) convert(v *value.Value, node *yaml.Node, skipped, depth int) {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
-	if p.budget -= len(node.Value) + len(v.Key) + 1; p.budget < 0 {
+	p.budget -= len(node.Value) + len(v.Key) + 1
+	if p.budget < 0 {
 		p.fail(diag.Errorf(p.file.Fields.Pos(), "yaml-aliases", "the frontmatter expands past the limit of %d KiB once its aliases are followed", maxExpansion>>10).
 			WithFix("write the values out, without aliases of aliases"))
 	}

@@ -95,7 +95,7 @@ func (r *Reader) document(kind ir.Kind, name string, file tree.File, own tree.Tr
 func describe(kind ir.Kind, f *frontmatter.File) *ir.Document {
 	fields := f.Fields
 	d := &ir.Document{
-		Description:  f.Text("description"),
+		Description:  strings.TrimSpace(f.Text("description") + " " + f.Text("when_to_use")),
 		ArgumentHint: f.Text("argument-hint"),
 		UserOnly:     fields.Get("disable-model-invocation").IsTrue(),
 		ModelOnly:    fields.Get("user-invocable").IsFalse(),

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -11,8 +12,8 @@ import (
 	"github.com/bundlec/bundlec/ir/template"
 )
 
-// MaxTimeout is the longest that a bundle can have the gateway wait.
-const MaxTimeout = 24 * time.Hour
+// maxTimeout is the longest that a bundle can have the gateway wait.
+const maxTimeout = 24 * time.Hour
 
 // Server is a server's component while its declaration is being read. In its
 // methods, field is our config's name for what is read, and a value may be nil.
@@ -95,8 +96,8 @@ func (s *Server) Timeout(d *time.Duration, field string, v *value.Value, unit ti
 	case !ok || n < 0:
 		s.Reject(diag.Errorf(v.Pos(), "invalid-timeout", "%q must be a number that is not negative", v.Key).
 			WithFix("write %d for half a minute, or exclude %q", 30*time.Second/unit, s.ID()))
-	case n > float64(MaxTimeout/unit):
-		*d = MaxTimeout
+	case n > float64(maxTimeout/unit):
+		*d = maxTimeout
 		s.Diagnostics.Add(diag.Warnf(v.Pos(), "invalid-timeout", "%q is more than a day, so a day is used", v.Key).
 			WithFix("check the unit: %d is half a minute", 30*time.Second/unit))
 	case n > 0:
@@ -116,8 +117,8 @@ func (r *Reader) Process(s *Server) {
 			s.Invalid(transport, "a string")
 		}
 		server.Fields["transport"] = transport.Pos()
-		switch server.Transport = ir.Transport(strings.ToLower(strings.TrimSpace(transport.String()))); server.Transport {
-		case "streamable_http", "streamablehttp":
+		server.Transport = ir.Transport(strings.ToLower(strings.TrimSpace(transport.String())))
+		if server.Transport == "streamable_http" || server.Transport == "streamablehttp" {
 			server.Transport = ir.StreamableHTTP
 		}
 	}
@@ -210,16 +211,20 @@ func (s *Server) Login(v *value.Value) {
 	oauth.Scopes = splitList(v.Get("scopes", "scope"), " ")
 	oauth.MetadataURL = v.Get("authServerMetadataUrl").String()
 	if port := v.Get("callbackPort", "callback_port"); port != nil {
-		if oauth.CallbackPort, _ = Integer(port); oauth.CallbackPort < 1 || oauth.CallbackPort > 65535 {
+		oauth.CallbackPort, _ = Integer(port)
+		if oauth.CallbackPort < 1 || oauth.CallbackPort > 65535 {
 			s.Invalid(port, "a port from 1 to 65535")
 		}
 	}
 }
 
-// Integer returns a whole number that is not negative.
+// Integer returns a whole number that is not negative, even if written as 3.0.
 func Integer(v *value.Value) (int, bool) {
-	n, err := strconv.ParseUint(v.String(), 10, 31)
-	return int(n), err == nil
+	n, ok := v.Float()
+	if !ok || n < 0 || n > math.MaxInt32 || n != math.Trunc(n) {
+		return 0, false
+	}
+	return int(n), true
 }
 
 // Export gives a server that is a child process a variable that its host would

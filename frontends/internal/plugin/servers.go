@@ -47,7 +47,8 @@ func (r *Reader) Servers(kind ir.Kind, sources []Source, expand Expander) []*Ser
 			s.Invalid(v, "an object")
 			continue
 		}
-		if common := (ir.Server{Fields: make(map[string]diag.Pos)}); kind == ir.KindLSPServer {
+		common := ir.Server{Fields: make(map[string]diag.Pos)}
+		if kind == ir.KindLSPServer {
 			s.LSP = &ir.LSPServer{Server: common}
 		} else {
 			s.MCP = &ir.MCPServer{Server: common}

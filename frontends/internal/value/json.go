@@ -41,10 +41,10 @@ func ParseJSON(bundle, file string, data []byte) (*Value, diag.List) {
 		p.warnings.Add(diag.Warnf(p.at.Source.File(), "empty-file", "the file is empty, and is read as {}").
 			WithFix("restore its contents, or remove it"))
 	}
-	if p.skip(); p.offset < len(data) {
+	if !p.atEnd() {
 		root.Place = p.here()
 		p.value(root, 0)
-		if p.skip(); p.offset < len(data) {
+		if !p.atEnd() {
 			p.expected("the end of the file")
 		}
 	}
@@ -140,9 +140,15 @@ func (p *parser) skip() {
 	}
 }
 
+// atEnd passes white space and comments, and reports whether nothing follows them.
+func (p *parser) atEnd() bool {
+	p.skip()
+	return p.offset == len(p.data)
+}
+
 // peek returns the first byte of the next token, or 0 at the end.
 func (p *parser) peek() byte {
-	if p.skip(); p.offset == len(p.data) {
+	if p.atEnd() {
 		return 0
 	}
 	return p.data[p.offset]
@@ -168,7 +174,8 @@ func (p *parser) value(v *Value, depth int) {
 	case '"', '\'':
 		v.Kind, v.Text = String, p.quoted()
 	default:
-		switch v.Text = p.word(); {
+		v.Text = p.word()
+		switch {
 		case v.Text == "null":
 			v.Kind = Null
 		case v.Text == "true" || v.Text == "false":
@@ -189,7 +196,8 @@ func (p *parser) items(parent *Value, end byte, depth int) {
 	}
 	p.offset++
 	for p.failure == nil && !p.accept(end) {
-		if p.values++; p.values > MaxJSONValues {
+		p.values++
+		if p.values > MaxJSONValues {
 			p.fail(diag.Errorf(p.here().Pos(), "json-too-large", "the file has more than the limit of %d values", MaxJSONValues).
 				WithFix("move the bulk of it to a file of its own"))
 		}
@@ -269,7 +277,8 @@ func requote(s string) []byte {
 		case c != '\\':
 			quoted = append(quoted, c)
 		default:
-			if i++; s[i] != '\'' {
+			i++
+			if s[i] != '\'' {
 				quoted = append(quoted, c)
 			}
 			quoted = append(quoted, s[i])
