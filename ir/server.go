@@ -202,8 +202,7 @@ func (c *Component) Rewrite(change func(field string, t template.Template) templ
 		at("workspace_folder", &c.LSP.WorkspaceFolder)
 	case c.Document != nil:
 		inMap("text", c.Document.Placeholders)
-	}
-	if c.Hooks != nil { // a document can have them too
+	case c.Hooks != nil:
 		for i := range c.Hooks.Handlers {
 			at("hooks", &c.Hooks.Handlers[i].Action)
 			for j := range c.Hooks.Handlers[i].Args {

@@ -34,18 +34,11 @@ func enforcePolicy(u *unit) {
 
 func (u *unit) checkKind(c *ir.Component) {
 	for _, kind := range u.config.Policy.ForbiddenKinds {
-		var offence string
-		switch forbidden := ir.Kind(kind.Value); {
-		case forbidden == c.Kind:
-			offence = "is of a kind that"
-		case forbidden == ir.KindHooks && c.Hooks != nil:
-			offence = "has hooks of its own, which"
-		default:
-			continue
+		if ir.Kind(kind.Value) == c.Kind {
+			c.Reject(diag.Errorf(c.Origin, "policy-kind", "%s %q is of a kind that the policy forbids", c.Kind, c.Name).
+				WithNote(kind.Pos, "forbidden here").
+				WithFix("remove it%s", u.orExclude(c)))
 		}
-		c.Reject(diag.Errorf(c.Origin, "policy-kind", "%s %q %s the policy forbids", c.Kind, c.Name, offence).
-			WithNote(kind.Pos, "forbidden here").
-			WithFix("remove it%s", u.orExclude(c)))
 	}
 }
 

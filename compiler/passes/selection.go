@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/bundlec/bundlec/compiler/config"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/diag"
@@ -25,6 +27,22 @@ func selectComponents(u *unit) {
 		}
 	}
 	u.excludeFromAlternates()
+	u.excludeHooksOfDocuments()
+}
+
+// excludeHooksOfDocuments takes out the hooks in an excluded document's frontmatter.
+func (u *unit) excludeHooksOfDocuments() {
+	reasons := make(map[string]string)
+	for c := range u.WithAlternates() {
+		if c.Document != nil && c.Status == ir.Excluded {
+			reasons[c.Path] = c.Reason
+		}
+	}
+	for c := range u.WithAlternates() {
+		if reason, excluded := reasons[c.Path]; excluded && c.Kind == ir.KindHooks {
+			c.Exclude(reason)
+		}
+	}
 }
 
 // excludeFromAlternates carries exclusions over to the bundle's other manifests,
@@ -51,7 +69,7 @@ func (u *unit) excludeFromAlternates() {
 func (u *unit) checkSelector(pattern config.Field[string]) {
 	var candidates []string
 	for c := range u.WithAlternates() {
-		if names.Match(pattern.Value, c.ID()) {
+		if _, matches := firstMatch(config.Words{pattern}, c.ID()); matches {
 			return
 		}
 		candidates = append(candidates, c.ID())
@@ -75,6 +93,7 @@ func (u *unit) checkSelector(pattern config.Field[string]) {
 }
 
 func firstMatch(patterns config.Words, s string) (string, bool) {
+	s = norm.NFC.String(s) // as the config is, where a name from a macOS folder may not be
 	for _, pattern := range patterns {
 		if names.Match(pattern.Value, s) {
 			return pattern.Value, true

@@ -1,0 +1,5 @@
+bundle "kit" {
+  path    = "./kit"
+  exclude = ["skill:plan"]
+}
+policy { forbidden_kinds = ["hooks"] }
