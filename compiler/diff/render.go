@@ -5,8 +5,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/bundlec/bundlec/ir/text"
 )
@@ -48,17 +46,7 @@ func (r Report) Markdown() string {
 // control characters are written as JSON's escapes.
 func (r Report) JSON() string {
 	encoded, _ := text.JSON(r) // a report is only strings
-	var b strings.Builder
-	for _, c := range string(encoded) {
-		if c == '\n' || !unicode.IsControl(c) && !text.Hidden(c) {
-			b.WriteRune(c)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, c) {
-			fmt.Fprintf(&b, `\u%04x`, unit)
-		}
-	}
-	return b.String()
+	return string(encoded)
 }
 
 // sections yields the title and the lines of each category that has changes.

@@ -3,15 +3,36 @@ package text
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // JSON encodes v the way every file and report of ours is written: indented,
-// with map keys sorted, no HTML escapes and a final line feed.
+// with map keys sorted, no HTML escapes and a final line feed. Hidden and control
+// characters are escaped, so that a terminal or a pull request shows them.
 func JSON(v any) ([]byte, error) {
 	var buf bytes.Buffer
 	encoder := json.NewEncoder(&buf)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	err := encoder.Encode(v)
-	return buf.Bytes(), err
+	if err := encoder.Encode(v); err != nil {
+		return nil, err
+	}
+	// The encoder has escaped the controls below the space; the rest can only be in strings.
+	unseen := func(r rune) bool { return r > '~' && (unicode.IsControl(r) || Hidden(r)) }
+	var escaped []byte
+	rest := buf.Bytes()
+	for i := bytes.IndexFunc(rest, unseen); i >= 0; i = bytes.IndexFunc(rest, unseen) {
+		r, size := utf8.DecodeRune(rest[i:])
+		escaped, rest = append(escaped, rest[:i]...), rest[i+size:]
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
+	if escaped == nil {
+		return rest, nil
+	}
+	return append(escaped, rest...), nil
 }

@@ -16,6 +16,13 @@ func TestLineCannotDriveATerminal(t *testing.T) {
 	}
 }
 
+func TestJSONShowsWhatIsHidden(t *testing.T) {
+	got, err := JSON("<é>\x1b\x7f\u009b\u202e\U000e0041.")
+	if want := `"<é>\u001b\u007f\u009b\u202e\udb40\udc41."` + "\n"; err != nil || string(got) != want {
+		t.Errorf("got %s, %v; want %s", got, err, want)
+	}
+}
+
 func TestRedactSource(t *testing.T) {
 	for in, want := range map[string]string{
 		`url = "https://me:pw@h/p?key=k&flag#f"`:               `url = "https://REDACTED@h/p?key=REDACTED&REDACTED"`,

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/bundlec/bundlec/ir/text"
 )
@@ -47,7 +48,13 @@ func ExitCode(stderr io.Writer, command string, err error) int {
 }
 
 // InterruptContext returns a context that ends on SIGINT or SIGTERM, so that a
-// command can clean up.
+// command can clean up. One that is stuck, as on reading a terminal, dies of a
+// later SIGINT; the delay is for wrappers that pass the first one on twice.
 func InterruptContext() (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, func() {
+		time.Sleep(500 * time.Millisecond)
+		signal.Reset(os.Interrupt)
+	})
+	return ctx, stop
 }
