@@ -165,6 +165,11 @@ func (l *Launch) start() (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A server finds its dependencies' programs, as under npx. This follows the
+	// search for its own, so that no package can stand in for node.
+	if packages, ok := l.folders[template.Packages]; ok {
+		env = env.searchingFirst(filepath.Join(packages, "node_modules", ".bin"))
+	}
 	args := make([]string, len(l.server.Args))
 	for i, arg := range l.server.Args {
 		args[i] = l.Expand(arg)

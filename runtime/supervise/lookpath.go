@@ -27,3 +27,11 @@ func (e Environ) LookPath(command, dir string) (string, error) {
 	}
 	return "", fmt.Errorf("the command %q was not found; install it, or add its folder to PATH", command)
 }
+
+// searchingFirst returns the environment with a folder at the front of PATH.
+func (e Environ) searchingFirst(folder string) Environ {
+	if search, _ := e.Lookup("PATH"); search != "" {
+		folder += string(filepath.ListSeparator) + search
+	}
+	return append(e, "PATH="+folder)
+}
