@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 
 	"github.com/bundlec/bundlec/compiler/internal/disk"
+	"github.com/bundlec/bundlec/ir/lockfile"
 	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/ir/tree"
 )
@@ -56,11 +57,27 @@ func openExisting(dir string, sameMode func(got, want fs.FileMode) bool) (*exist
 	if err := cmp.Or(err, statErr); err != nil {
 		return nil, fmt.Errorf("cannot use %s for the artifact: %w", dir, err)
 	}
-	if !manifest.IsArtifact(os.DirFS(dir)) {
+	if !manifest.IsArtifact(os.DirFS(dir)) && !hasOurLayout(entries) {
 		return nil, fmt.Errorf("%s holds files that bundlec did not write, and would be replaced whole; empty it, or choose another folder with -o", dir)
 	}
 	e.root = &node{Entry: disk.Entry{Mode: info.Mode()}}
 	return e, nil
+}
+
+// hasOurLayout recognizes an artifact whose manifest is lost or destroyed, by
+// its other fixed files and by its having nothing else.
+func hasOurLayout(entries []fs.DirEntry) bool {
+	fixed := 0
+	for _, entry := range entries {
+		switch entry.Name() {
+		case lockfile.FileName, manifest.SettingsFile:
+			fixed++
+		case manifest.FileName, manifest.BundlesDir, manifest.PackagesDir, manifest.TargetsDir:
+		default:
+			return false
+		}
+	}
+	return fixed == 2
 }
 
 func (e *existing) path(name string) string { return filepath.Join(e.dir, filepath.FromSlash(name)) }

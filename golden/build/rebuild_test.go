@@ -82,6 +82,8 @@ func TestBuildRepairsAnyDamageToTheArtifact(t *testing.T) {
 	damages := map[string]func(t *testing.T, dist string){
 		"same size and time": func(t *testing.T, dist string) { editInPlace(t, filepath.Join(dist, note)) },
 		"removed file":       func(t *testing.T, dist string) { must(t, os.Remove(filepath.Join(dist, note))) },
+		"lost manifest":      func(t *testing.T, dist string) { must(t, os.Remove(dist+"/manifest.json")) },
+		"empty manifest":     func(t *testing.T, dist string) { must(t, os.Truncate(dist+"/manifest.json", 0)) },
 		"added file":         func(t *testing.T, dist string) { must(t, os.WriteFile(dist+"/bundles/x", nil, 0o644)) },
 		"added folder":       func(t *testing.T, dist string) { must(t, os.Mkdir(dist+"/x", 0o755)) },
 		"file mode":          func(t *testing.T, dist string) { must(t, os.Chmod(filepath.Join(dist, note), 0o755)) },

@@ -25,7 +25,7 @@ func Suggest(word string, valid []string) string {
 	case best != "":
 		return fmt.Sprintf("did you mean %q?", best)
 	case len(valid) == 0:
-		return "remove it; there is nothing to choose from"
+		return "there are none, so remove it"
 	case len(valid) > maxChoices:
 		return fmt.Sprintf("choose from %s and %d more", strings.Join(valid[:maxChoices], ", "), len(valid)-maxChoices)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bundlec/bundlec/compiler/config"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/lockfile"
 	"github.com/bundlec/bundlec/ir/manifest"
@@ -30,7 +31,7 @@ func reasonByName(name string) string {
 		return versionControl
 	case ir.GeneratedDir, lockfile.FileName:
 		return ownOutput
-	case ".env", ".envrc":
+	case ".env", ".envrc", config.HCLFile, config.JsonnetFile: // a config's URLs may have credentials
 		return secrets
 	case ".ds_store", "__macosx", "thumbs.db", "desktop.ini",
 		"__pycache__", ".venv", ".pytest_cache", ".mypy_cache", ".ruff_cache":
