@@ -44,15 +44,15 @@ func TestKilledBuildLeavesAWholeResult(t *testing.T) {
 		cmd := p.Command(harness.Bundlec(t), "build")
 		known := fmt.Sprint(litter(t, p))
 		must(t, cmd.Start())
-		exited := make(chan error, 1)
-		go func() { exited <- cmd.Wait() }()
+		exited := make(chan bool, 1)
+		go func() { exited <- cmd.Wait() == nil }()
 		// Counting from the first write puts the kill among the writes on any machine.
 		for len(exited) == 0 && (len(litter(t, p)) == 0 || fmt.Sprint(litter(t, p)) == known) {
 			time.Sleep(100 * time.Microsecond)
 		}
 		time.Sleep(time.Duration(random.Int64N(1<<(round%12))) * 20 * time.Microsecond)
 		_ = cmd.Process.Kill() // it may have finished
-		if <-exited; len(litter(t, p)) > 0 {
+		if finished := <-exited; !finished {
 			interrupted++
 		}
 		requireWhole(t, p)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -83,7 +84,7 @@ func (p *Project) Read(name string) string {
 // the test ends.
 func (p *Project) Command(program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(p.t.Context(), program, args...)
-	cmd.Dir, cmd.Env = p.Dir, p.Env[:len(p.Env):len(p.Env)]
+	cmd.Dir, cmd.Env = p.Dir, slices.Clip(p.Env)
 	return cmd
 }
 

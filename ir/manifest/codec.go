@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"sync"
 
 	"github.com/bundlec/bundlec/ir/text"
@@ -85,7 +86,7 @@ func Decode(data []byte) (*Manifest, error) {
 	}
 	head, list, found := bytes.Cut(data, []byte(filesKey))
 	var m Manifest
-	if !found || json.Unmarshal(append(head[:len(head):len(head)], objectEnd...), &m) != nil || m.Digest != digestOf(data) {
+	if !found || json.Unmarshal(slices.Concat(head, []byte(objectEnd)), &m) != nil || m.Digest != digestOf(data) {
 		return nil, ErrAltered
 	}
 	m.files = sync.OnceValues(func() (tree.Tree, error) { return decodeFiles(bytes.TrimSuffix(list, []byte(objectEnd))) })
