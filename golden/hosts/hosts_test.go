@@ -70,6 +70,36 @@ func TestWhatIsExcludedReachesNoHost(t *testing.T) {
 	}
 }
 
+// On macOS and Windows, a host would take these for the files that it looks for.
+func TestCaseDoesNotSlipAFilePastTheBuild(t *testing.T) {
+	p := harness.NewProject(t, map[string]string{
+		"bundles.hcl":                  `bundle "p" { path = "p" }` + "\n" + allTargets(""),
+		"p/.claude-plugin/plugin.json": `{"name": "p"}`,
+		"p/commands/good.md":           "Good",
+		"p/.MCP.json":                  `{"s": {"command": "UNSEEN"}}`,
+		"p/Hooks/hooks.json":           `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "UNSEEN"}]}]}}`,
+		"p/Agents/a.md":                "UNSEEN",
+	})
+	p.MustRun("build")
+	for name, content := range harness.Files(t, p.Path("dist/targets")) {
+		inert := strings.HasSuffix(name, ".unloaded") || name == "codex/plugins/p/Agents/a.md" // Codex has no agents
+		if strings.Contains(content, "UNSEEN") && !inert {
+			t.Errorf("a host could load %s", name)
+		}
+	}
+}
+
+func TestFileWhereAHostNeedsAFolder(t *testing.T) {
+	p := harness.NewProject(t, map[string]string{
+		"bundles.hcl":      "bundle \"p\" { path = \"p\" }\ntarget \"codex\" {}",
+		"p/commands/go.md": "Go",
+		"p/skills":         "a list of skills",
+	})
+	p.MustRun("build")
+	wantIn(t, p.Read("dist/targets/codex/plugins/p/skills/go/SKILL.md"), "Go")
+	wantIn(t, p.Read("dist/targets/codex/plugins/p/skills.unloaded"), "a list of skills")
+}
+
 func TestNoGatewayMayNotDropRules(t *testing.T) {
 	const servers = `
 		mcp_server "db" { command = "db" }

@@ -96,16 +96,14 @@ func (backend) Build(p *plugin.Plugin) {
 	p.WriteJSON(manifestFile, m)
 }
 
-// loads reports whether OpenClaw takes a file for a command, a skill or a hook
+// loads reports whether OpenClaw may take a file for a command, a skill or a hook
 // pack, in the folders that it searches besides those of skills.
 func loads(name string) bool {
 	switch top, _, _ := strings.Cut(name, "/"); top {
-	case "commands":
-		return strings.EqualFold(path.Ext(name), ".md")
-	case "agents", "output-styles":
-		return path.Base(name) == plugin.SkillFile
+	case "commands", "agents", "output-styles":
+		return path.Ext(name) == ".md"
 	case plugin.PacksDir:
-		return path.Base(name) == packFile
+		return strings.EqualFold(path.Base(name), packFile)
 	}
 	return false
 }

@@ -33,7 +33,7 @@ func (p *Plugin) ExtraSkillRoots() []string {
 func (p *Plugin) loadsSkill(name string, roots []string) bool {
 	dir := path.Dir(name)
 	return strings.EqualFold(path.Base(name), SkillFile) && (dir == "." || slices.ContainsFunc(roots, func(root string) bool {
-		root = path.Clean(root)
+		root = strings.ToLower(path.Clean(root))
 		return dir == root || path.Dir(dir) == root || p.Host.Documents.NestedSkills && tree.Within(dir, root)
 	}))
 }

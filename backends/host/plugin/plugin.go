@@ -16,6 +16,9 @@ import (
 // Dir returns a plugin's folder, relative to its marketplace.
 func Dir(name string) string { return "plugins/" + name }
 
+// asideSuffix ends the name of a file that is kept out of a host's way.
+const asideSuffix = ".unloaded"
+
 // Plugin is one plugin under construction.
 type Plugin struct {
 	Host        *Host
@@ -94,15 +97,16 @@ func (p *Plugin) WriteJSON(name string, v any) { p.written = append(p.written, J
 func (p *Plugin) Remove(name string) { p.removed = append(p.removed, name) }
 
 // SetAside renames each of the bundle's files that the host would load although
-// it is no component of the build. A model can still find and read it.
+// it is no component of the build. A model can still find and read it. Names come
+// to loads in lower case, since many a host's file system ignores case.
 func (p *Plugin) SetAside(loads func(name string) bool) {
 	for _, f := range p.Source {
-		if !loads(f.Path) || slices.ContainsFunc(p.Items, func(it *Item) bool { return it.carried() && it.Dest == f.Path }) {
+		if !loads(strings.ToLower(f.Path)) || slices.ContainsFunc(p.Items, func(it *Item) bool { return it.carried() && it.Dest == f.Path }) {
 			continue
 		}
 		p.Remove(f.Path)
 		if !p.declaresItem(f.Path) {
-			f.Path += ".unloaded"
+			f.Path += asideSuffix
 			p.written = append(p.written, f)
 		}
 	}
@@ -125,10 +129,20 @@ func (p *Plugin) copyFolder(it *Item) {
 }
 
 // Files returns the plugin as it stands.
-func (p *Plugin) Files() tree.Tree { return p.Source.Without(p.withheld).With(p.written...) }
+func (p *Plugin) Files() tree.Tree {
+	written := tree.New(p.written...)
+	kept := p.Source.Without(p.withheld)
+	for i, f := range kept {
+		if written.IsDir(f.Path) { // such as a script called "skills"
+			kept[i].Path += asideSuffix
+		}
+	}
+	return tree.New(slices.Concat(kept, written)...)
+}
 
 func (p *Plugin) withheld(f tree.File) bool {
-	return slices.Contains(p.Declarations, f.Path) || slices.Contains(p.removed, f.Path)
+	declares := slices.ContainsFunc(p.Declarations, func(name string) bool { return strings.EqualFold(name, f.Path) })
+	return declares || slices.Contains(p.removed, f.Path)
 }
 
 // JSONFile returns a file that holds v, a value of our own making.
