@@ -134,9 +134,25 @@ func TestTreeIsWhatNpmInstalls(t *testing.T) {
 		git init -q && git add . && git commit -qm first`))
 	r.Publish(`{"name": "@team/absent", "version": "1.0.0", "dependencies": {"g": "git+file://`+p.Path("g")+`"}}`, nil)
 	wantIn(t, p.Run("pin").Stderr, "not from a registry")
+	r.Publish(`{"name": "@team/absent", "version": "1.0.1", "dependencies": {"peer": "`+r.URL+`/peer/-/peer-1.0.0.tgz"}}`, nil)
+	wantIn(t, p.Run("pin").Stderr, "not from a registry")
 	if _, err := os.Stat(filepath.Join(p.Home, "ran")); err == nil {
 		t.Error("an install script ran")
 	}
+}
+
+func TestServerFindsItsDependenciesPrograms(t *testing.T) {
+	r := npmtest.New(t)
+	r.Publish(`{"name": "helper", "version": "1.0.0", "bin": {"helper": "cli.js"}}`, map[string]string{"cli.js": "#!/usr/bin/env node\nconsole.log('helped')"})
+	r.Publish(`{"name": "server", "version": "1.0.0", "bin": {"server": "cli.js"}, "dependencies": {"helper": "1"}}`,
+		map[string]string{"cli.js": strings.Replace(npmtest.Server, "ANSWER", `require("child_process").execFileSync("helper")`, 1)})
+	p := harness.NewProject(t, map[string]string{
+		".npmrc":      "registry=" + r.URL + "\n",
+		"bundles.hcl": "mcp_server \"s\" {\n command = \"npx\"\n args = [\"server\"]\n}\n",
+	})
+	p.MustRun("pin")
+	p.MustRun("build")
+	wantIn(t, p.MustRun("call", "s__report").Stdout, "helped")
 }
 
 func TestOwnLockfileOfEachVersion(t *testing.T) {
