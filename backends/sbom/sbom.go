@@ -129,16 +129,17 @@ func bundleComponent(name string, b *lockfile.Bundle) component {
 	switch {
 	case source.NPM != "":
 		c.PURL = npmURL(source.NPM, source.Version)
-	case isURL(source.Git):
+	case validURL.MatchString(source.Git):
 		c.References = []reference{{Type: "vcs", URL: source.Git, Comment: "commit " + source.Commit}}
-	case isURL(source.Archive):
+	case validURL.MatchString(source.Archive):
 		c.References = []reference{{Type: "distribution", URL: source.Archive, Hashes: integrityHash(source.Integrity)}}
 	}
 	return c
 }
 
 func packageComponent(path string, p lockfile.Package) component {
-	name := cmp.Or(p.Name, path[strings.LastIndex("/"+path, "/node_modules/")+len("node_modules/"):])
+	nesting := strings.Split("/"+path, "/node_modules/")
+	name := cmp.Or(p.Name, nesting[len(nesting)-1]) // the lock names only an aliased package
 	c := component{
 		Type: "library", Name: name, Version: p.Version, PURL: npmURL(name, p.Version),
 		Hashes: integrityHash(p.Integrity), Licenses: licenses(p.License),

@@ -134,8 +134,5 @@ func npmURL(name, version string) string {
 	return "pkg:npm/" + strings.Replace(name, "@", "%40", 1) + "@" + url.QueryEscape(version)
 }
 
-// isURL is false for paths and for git's "user@host:path", which the schema refuses.
-func isURL(s string) bool {
-	matched, _ := regexp.MatchString(`^[a-z+]+://[\w.~:/?#@!$&'()*+,;=%-]+$`, s) // the pattern is well formed
-	return matched
-}
+// validURL rules out paths and git's "user@host:path", which the schema refuses.
+var validURL = regexp.MustCompile(`^[a-z+]+://[\w.~:/?#@!$&'()*+,;=%-]+$`)
