@@ -86,6 +86,57 @@ func TestDamagedBuildIsNotLoadedUntilItIsMended(t *testing.T) {
 	equal(t, c.Names(), []string{"new__do"})
 }
 
+func TestOldBuildOutlivesItsFolder(t *testing.T) {
+	t.Parallel()
+	p := bundled(t, "")
+	p.Write("plugin/skills/same/SKILL.md", "---\ndescription: Stays\n---\nThe same text.")
+	p.Write("notes/skills/edited/SKILL.md", "---\ndescription: Changes\n---\nThe old text.")
+	p.Build(gt.Map{"bundles": gt.Map{"plugin": gt.Map{"path": "plugin"}, "notes": gt.Map{"path": "notes"}}})
+	p.Pin()
+	w := p.Serve().Initialize()
+
+	p.Write("notes/skills/edited/SKILL.md", "---\ndescription: Changes\n---\nThe new text.")
+	p.MustRun("build", "-o", "next")
+	p.Write("next/settings.json", "damaged")
+	replaceDist(t, p, "next")
+	check(t, os.RemoveAll(p.Path("old")))
+
+	contains(t, w.Call("s__do", nil), `"result"`)
+	contains(t, w.Call("load_skill", gt.Map{"name": "plugin:same"}), "The same text.")
+	contains(t, w.Call("load_skill", gt.Map{"name": "notes:edited"}), "the new build is refused", "settings.json (changed)")
+	p.Write("dist/bundles/plugin/skills/same/SKILL.md", "Tampered.")
+	contains(t, w.Call("load_skill", gt.Map{"name": "plugin:same"}), `"error"`, "same/SKILL.md (changed)")
+}
+
+func TestReloadKeepsUnchangedLanguageServers(t *testing.T) {
+	t.Parallel()
+	p := gt.NewProject(t, nil)
+	build := func(label string) {
+		server := func(label string) gt.Map {
+			return with(gt.Mock(t, "-lsp", "-label", label), "extension_to_language", gt.Map{".x": "x"})
+		}
+		p.Build(gt.Map{"lsp_servers": gt.Map{"same": server(""), "changed": server(label)}})
+	}
+	p.Write("a.x", "text")
+	build("old")
+	w := p.Serve("--log-level", "info").Initialize()
+	pid := func(server string) string {
+		answer := w.Call("lsp_hover_"+server, gt.Map{"uri": "a.x", "line": 0, "character": 0})
+		match := regexp.MustCompile(`pid (\d+)`).FindStringSubmatch(answer)
+		if match == nil {
+			t.Fatal(answer)
+		}
+		return match[1]
+	}
+	kept, replaced := pid("same"), pid("changed")
+	build("new")
+	w.AwaitLog("reloaded")
+	awaitDeath(t, replaced)
+	equal(t, pid("same"), kept)
+	w.In.Close()
+	awaitDeath(t, kept)
+}
+
 func TestSIGHUPVerifiesAgain(t *testing.T) {
 	t.Parallel()
 	p := gt.NewProject(t, gt.Map{"s": gt.Mock(t, "-era", gt.Legacy)})

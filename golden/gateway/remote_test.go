@@ -39,10 +39,10 @@ func (r *recorder) String() string {
 	return r.requests.String()
 }
 
-func withoutGET(next http.Handler) http.Handler {
+func withoutGET(status int, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if req.Method == http.MethodGet {
-			w.WriteHeader(http.StatusMethodNotAllowed)
+			w.WriteHeader(status)
 			return
 		}
 		next.ServeHTTP(w, req)
@@ -54,7 +54,7 @@ func TestRemoteThatRefusesGETAndForgetsItsSession(t *testing.T) {
 	var current atomic.Value
 	current.Store(streamableHandler(gt.Legacy))
 	var seen recorder
-	url := remote(t, seen.wrap(withoutGET(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+	url := remote(t, seen.wrap(withoutGET(http.StatusMethodNotAllowed, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		current.Load().(http.Handler).ServeHTTP(w, req)
 	}))))
 	w := gt.NewProject(t, gt.Map{"s": gt.Map{"url": url, "transport": "http"}}).Serve()
@@ -113,11 +113,14 @@ func TestOnlyAnAssumedTransportIsSwapped(t *testing.T) {
 	p.Write("codex/.codex-plugin/plugin.json", `{"name":"codex","mcpServers":"./.mcp.json"}`)
 	p.Write("codex/.mcp.json", gt.JSON(gt.Map{"mcpServers": gt.Map{"older": gt.Map{"url": sse}}}))
 	p.Build(gt.Map{
-		"bundles":     gt.Map{"codex": gt.Map{"path": "codex"}},
-		"mcp_servers": gt.Map{"newer": gt.Map{"url": streamable}, "declared": gt.Map{"url": streamable, "transport": "sse"}},
+		"bundles": gt.Map{"codex": gt.Map{"path": "codex"}},
+		"mcp_servers": gt.Map{
+			"newer": gt.Map{"url": streamable}, "declared": gt.Map{"url": streamable, "transport": "sse"},
+			"bare": gt.Map{"url": remote(t, withoutGET(http.StatusNotImplemented, streamableHandler(gt.Legacy)))},
+		},
 	})
 	listed := p.MustRun("tools")
-	contains(t, listed.Stdout, "newer__echo", "older__echo")
+	contains(t, listed.Stdout, "bare__echo", "newer__echo", "older__echo")
 	contains(t, listed.Stderr, `server "declared": it answered HTTP 405`)
 }
 

@@ -153,6 +153,28 @@ func TestBrokenToolsAreSetAside(t *testing.T) {
 	lacks(t, p.MustRun("tools", "--json").Stdout, "outputSchema") // legacy clients would refuse the list
 }
 
+func TestDefinitionsAreRespelledForStrictClients(t *testing.T) {
+	t.Parallel()
+	p := scripted(t, `{"tools":[{"name":"go","inputSchema":{"type":"object","properties":{"ID":true,"id":false,"n":{"default":null}},"required":null}},`+
+		`{"name":"python","title":null,"description":null,"annotations":{"title":null},"outputSchema":null,"x":null,"inputSchema":{"type":"object","properties":null}},`+
+		`{"name":"shorthand","inputSchema":{"type":"object","properties":{"a":"string"}}}]}`)
+	const want = `{"tools":[{"name":"s__go","inputSchema":{"type":"object","properties":{"ID":{},"id":{"not":{}},"n":{"default":null}}}},` +
+		`{"name":"s__python","annotations":{},"x":null,"inputSchema":{"type":"object"}}]}`
+	contains(t, p.Serve().Initialize().Request("tools/list", "{}"), want)
+	p.Pin()
+	w := p.Serve().Initialize()
+	contains(t, w.Call("s__go", nil), `"result"`)
+	lacks(t, w.Request("tools/list", "{}"), `"required"`)
+}
+
+func TestVersionsThatServersName(t *testing.T) {
+	t.Parallel()
+	p := gt.NewProject(t, gt.Map{"draft": gt.Mock(t, "-version", "2024-10-07"), "none": gt.Mock(t, "-version", ""), "later": gt.Mock(t, "-version", "2099-01-01")})
+	listed := p.MustRun("tools")
+	equal(t, listed.Stdout, "draft__do\nnone__do\n")
+	contains(t, listed.Stderr, `server "later": it speaks protocol version "2099-01-01"`)
+}
+
 func TestLegacyServersThatMishandleTheProbe(t *testing.T) {
 	t.Parallel()
 	p := gt.NewProject(t, gt.Map{"deaf": gt.Mock(t, "-probe", "ignore"), "frail": gt.Mock(t, "-probe", "exit")})

@@ -20,8 +20,9 @@ import (
 // the one that was opened.
 var ErrReplaced = errors.New("the artifact was rebuilt since it was opened; try again")
 
-// Artifact is one build. It holds the folder itself and not its name, so it
-// never reads from a build that replaces it. It is safe for concurrent use.
+// Artifact is one build. It holds the folder itself and not its name, and from a
+// build that replaces it takes only files that are the same in both. It is safe
+// for concurrent use.
 type Artifact struct {
 	*manifest.Manifest
 	// Dir is the absolute path that was opened.
@@ -76,7 +77,10 @@ func open(dir string) (*Artifact, error) {
 	}
 	if err != nil {
 		defer root.Close()
-		return nil, a.explain(err)
+		if a.moved() {
+			return nil, ErrReplaced
+		}
+		return nil, err
 	}
 	return a, nil
 }
@@ -107,14 +111,6 @@ func (a *Artifact) moved() bool {
 	return heldErr != nil || namedErr != nil || !os.SameFile(held, named)
 }
 
-// explain blames a failure on the rebuild, if there was one.
-func (a *Artifact) explain(err error) error {
-	if err != nil && a.moved() {
-		return ErrReplaced
-	}
-	return err
-}
-
 // ReadFile returns a file that the manifest lists, if it matches its digest, or
 // the manifest itself as it was opened.
 func (a *Artifact) ReadFile(path string) ([]byte, error) {
@@ -129,15 +125,41 @@ func (a *Artifact) ReadFile(path string) ([]byte, error) {
 	if !listed {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: fs.ErrNotExist}
 	}
-	data, _, err := read(a.root, path, tree.MaxFileSize)
+	var data []byte
+	err = a.take(func(from *os.Root) (err error) {
+		data, err = readVerified(from, want)
+		return err
+	})
+	return data, err
+}
+
+// take gives the held folder to a function that checks what it reads there. If a
+// rebuild has taken the files away it tries the new folder, so that a gateway
+// that has refused the new build loses only what that build changed.
+func (a *Artifact) take(verified func(from *os.Root) error) error {
+	if err := verified(a.root); err == nil || !a.Replaced() {
+		return err
+	}
+	successor, err := os.OpenRoot(a.Dir)
+	if err != nil {
+		return ErrReplaced
+	}
+	defer successor.Close()
+	if verified(successor) != nil {
+		return ErrReplaced
+	}
+	return nil
+}
+
+func readVerified(root *os.Root, want tree.File) ([]byte, error) {
+	data, _, err := read(root, want.Path, tree.MaxFileSize)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		err = Problems{{path, Missing}}
+		return nil, Problems{{want.Path, Missing}}
 	case errors.Is(err, errIrregular), err == nil && tree.SumOf(data) != want.Sum:
-		err = Problems{{path, Changed}}
-	}
-	if err != nil {
-		return nil, a.explain(err)
+		return nil, Problems{{want.Path, Changed}}
+	case err != nil:
+		return nil, err
 	}
 	return data, nil
 }

@@ -19,20 +19,23 @@ import (
 // by way of a fresh folder in which they were verified.
 func (a *Artifact) restore(ctx context.Context, files tree.Tree, dir, target string) error {
 	want, stage := files.Sub(dir), target+".new"
+	fill := func(want tree.Tree) error {
+		return a.take(func(from *os.Root) error { return stageFiles(ctx, from, dir, want, stage) })
+	}
 	if _, err := os.Lstat(target); errors.Is(err, fs.ErrNotExist) {
-		if err := a.stage(ctx, dir, want, stage); err != nil {
+		if err := fill(want); err != nil {
 			return err
 		}
 		return os.Rename(stage, target)
 	}
 
 	// A sound copy would hide damage to the artifact, here but on no other machine.
-	problems, err := compare(ctx, a.root, dir, files.Under(dir), false)
+	problems, err := compare(ctx, a.root, dir, files.Under(dir), listedOnly)
 	problems = slices.DeleteFunc(problems, func(p Problem) bool { return p.Fault == ModeChanged })
 	if err == nil && len(problems) > 0 {
 		err = problems
 	}
-	if err != nil && !a.moved() {
+	if err != nil && !a.Replaced() {
 		return err
 	}
 
@@ -43,7 +46,7 @@ func (a *Artifact) restore(ctx context.Context, files tree.Tree, dir, target str
 	for i, p := range problems {
 		damaged[i], _ = want.Lookup(p.Path)
 	}
-	if err := a.stage(ctx, dir, damaged, stage); err != nil {
+	if err := fill(damaged); err != nil {
 		return err
 	}
 	defer os.RemoveAll(stage)
@@ -61,12 +64,12 @@ func compareFolder(ctx context.Context, dir string, want tree.Tree) (Problems, e
 		return nil, err
 	}
 	defer root.Close()
-	return compare(ctx, root, ".", want, false)
+	return compare(ctx, root, ".", want, listedOnly)
 }
 
-// stage copies some of the files below dir to a fresh folder, and verifies the
+// stageFiles copies some of the files below dir to a fresh folder, and verifies the
 // result: the library passes over files that vanish.
-func (a *Artifact) stage(ctx context.Context, dir string, want tree.Tree, stage string) (err error) {
+func stageFiles(ctx context.Context, from *os.Root, dir string, want tree.Tree, stage string) (err error) {
 	if err := errors.Join(os.RemoveAll(stage), os.Mkdir(stage, 0o700)); err != nil || len(want) == 0 {
 		return err
 	}
@@ -75,8 +78,8 @@ func (a *Artifact) stage(ctx context.Context, dir string, want tree.Tree, stage 
 			_ = os.RemoveAll(stage) // or the next attempt will
 		}
 	}()
-	if err := copy.Copy(dir, stage, copyOptions(ctx, a.root, want, stage)); err != nil {
-		return a.explain(fmt.Errorf("cannot make a working copy of %s: %w", dir, err))
+	if err := copy.Copy(dir, stage, copyOptions(ctx, from, want, stage)); err != nil {
+		return fmt.Errorf("cannot make a working copy of %s: %w", dir, err)
 	}
 	problems, err := compareFolder(ctx, stage, want)
 	if err != nil || len(problems) == 0 {
@@ -85,7 +88,7 @@ func (a *Artifact) stage(ctx context.Context, dir string, want tree.Tree, stage 
 	for i, p := range problems {
 		problems[i].Path = path.Join(dir, p.Path)
 	}
-	return a.explain(problems)
+	return problems
 }
 
 // copyOptions takes nothing from the disk but the contents of listed regular

@@ -61,20 +61,28 @@ func (a *Artifact) Verify(ctx context.Context) (Problems, error) {
 	if err != nil {
 		return nil, err
 	}
-	problems, err := compare(ctx, a.root, ".", files, true)
+	problems, err := compare(ctx, a.root, ".", files, everything)
 	if (err != nil || len(problems) > 0) && a.moved() {
 		return nil, ErrReplaced
 	}
 	return problems, err
 }
 
+// scope says whether a file that the manifest does not list is a problem.
+type scope int
+
+const (
+	listedOnly scope = iota
+	everything
+)
+
 // comparison checks a folder against the files that it should hold. It follows
 // no link, and works on a folder at a time, which opens each file in one call.
 type comparison struct {
-	ctx       context.Context
-	want      tree.Tree
-	withAdded bool
-	workers   *errgroup.Group
+	ctx     context.Context
+	want    tree.Tree
+	scope   scope
+	workers *errgroup.Group
 
 	mu       sync.Mutex
 	seen     map[string]bool
@@ -82,8 +90,8 @@ type comparison struct {
 }
 
 // compare checks dir, below root, against want, whose paths start at root.
-func compare(ctx context.Context, root *os.Root, dir string, want tree.Tree, withAdded bool) (Problems, error) {
-	c := &comparison{want: want, withAdded: withAdded, seen: make(map[string]bool, len(want))}
+func compare(ctx context.Context, root *os.Root, dir string, want tree.Tree, scope scope) (Problems, error) {
+	c := &comparison{want: want, scope: scope, seen: make(map[string]bool, len(want))}
 	c.workers, c.ctx = errgroup.WithContext(ctx)
 	c.workers.SetLimit(runtime.GOMAXPROCS(0))
 	c.workers.Go(func() error { return c.folder(root, dir) })
@@ -119,11 +127,11 @@ func (c *comparison) folder(root *os.Root, dir string) error {
 			err = c.file(here, want)
 		case listed:
 			c.record(name, Changed)
-		case entry.IsDir() && (c.withAdded || c.want.IsDir(name)):
+		case entry.IsDir() && (c.scope == everything || c.want.IsDir(name)):
 			if below := func() error { return c.folder(root, name) }; !c.workers.TryGo(below) {
 				err = below()
 			}
-		case c.withAdded && name != manifest.FileName:
+		case c.scope == everything && name != manifest.FileName:
 			c.record(name, Added)
 		}
 		if err := cmp.Or(err, c.ctx.Err()); err != nil {

@@ -14,6 +14,8 @@ import (
 	"github.com/bundlec/bundlec/runtime/gateway/catalog"
 	"github.com/bundlec/bundlec/runtime/gateway/upstream"
 	"github.com/bundlec/bundlec/runtime/mcp"
+	"github.com/bundlec/bundlec/runtime/provider"
+	"github.com/bundlec/bundlec/runtime/skills"
 	"github.com/bundlec/bundlec/runtime/supervise"
 )
 
@@ -24,9 +26,11 @@ type build struct {
 	access   names.Access
 	// servers has one for each of the manifest's MCP servers, nil where the rules
 	// leave nothing of it.
-	servers []*upstream.Server
-	own     *builtins
-	users   sync.WaitGroup
+	servers   []*upstream.Server
+	languages []*languageServer
+	skills    provider.Provider
+	own       *builtins
+	users     sync.WaitGroup
 	// retired is closed when neither this build nor an earlier one has users;
 	// earlier is that of the build before.
 	retired, earlier chan struct{}
@@ -60,40 +64,50 @@ func (g *Gateway) open() (*artifact.Artifact, error) {
 	return a, nil
 }
 
-// newBuild takes over from the previous build, if any, the servers that are the same.
+// newBuild takes over from the previous build the servers that are the same.
+// An empty build comes before the first, and after the last.
 func (g *Gateway) newBuild(a *artifact.Artifact, previous *build) *build {
 	b := &build{
 		artifact: a,
 		launcher: &supervise.Launcher{Artifact: a, State: g.options.State, Workspace: g.options.Workspace, Environ: g.options.Environ},
 		access:   names.Access{a.Tools},
-		servers:  make([]*upstream.Server, len(a.MCPServers)),
 		retired:  make(chan struct{}),
 	}
 	if g.options.Agent != "" {
 		b.access = append(b.access, a.Agents[g.options.Agent])
 	}
-	running := make(map[string]*upstream.Server)
-	if previous != nil {
-		b.earlier = previous.retired
-		for _, s := range previous.serving() {
-			running[previous.identity(s.Spec, &s.Spec.Server)] = s
-		}
+	b.earlier = previous.retired
+	b.servers = g.mcpServers(b, previous)
+	b.languages = g.languageServers(b, previous)
+	b.skills = skills.New(b.launcher)
+	providers := []provider.Provider{b.skills}
+	for _, s := range b.languages {
+		providers = append(providers, s)
 	}
-	for n := range a.MCPServers {
-		spec := &a.MCPServers[n]
+	b.own = newBuiltins(providers, b.access)
+	return b
+}
+
+func (g *Gateway) mcpServers(b, previous *build) []*upstream.Server {
+	running := make(map[string]*upstream.Server)
+	for _, s := range previous.serving() {
+		running[previous.identity(s.Spec, &s.Spec.Server)] = s
+	}
+	servers := make([]*upstream.Server, len(b.artifact.MCPServers))
+	for n := range servers {
+		spec := &b.artifact.MCPServers[n]
 		if !b.access.PermitsSome(spec.Prefix) {
 			continue
 		}
-		if previous != nil {
-			b.servers[n] = running[b.identity(spec, &spec.Server)]
+		if len(running) > 0 { // an identity is costly, and a launch needs none
+			servers[n] = running[b.identity(spec, &spec.Server)]
 		}
-		if b.servers[n] == nil {
-			b.servers[n] = g.newServer(b.launcher, n)
+		if servers[n] == nil {
+			servers[n] = g.newServer(b.launcher, n)
 		}
-		b.servers[n].Adopt(b.launcher)
+		servers[n].Adopt(b.launcher)
 	}
-	b.own = newBuiltins(b.launcher, b.access, g.options.Idle)
-	return b
+	return servers
 }
 
 // serving yields the servers that the rules leave, with their places in the manifest.
@@ -107,15 +121,20 @@ func (b *build) serving() iter.Seq2[int, *upstream.Server] {
 	}
 }
 
-// close stops what the build has started, but for the servers that are kept.
-func (b *build) close(kept []*upstream.Server) {
+// close stops what the build has started, but for the servers that the next has taken over.
+func (b *build) close(next *build) {
 	var closing sync.WaitGroup
 	for _, s := range b.serving() {
-		if !slices.Contains(kept, s) {
+		if !slices.Contains(next.servers, s) {
 			closing.Go(s.Close)
 		}
 	}
-	closing.Go(b.own.close)
+	for _, s := range b.languages {
+		if !slices.Contains(next.languages, s) {
+			closing.Go(s.Close)
+		}
+	}
+	closing.Go(b.skills.Close)
 	closing.Wait()
 	b.artifact.Close()
 }

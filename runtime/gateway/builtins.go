@@ -6,33 +6,26 @@ import (
 	"errors"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/bundlec/bundlec/ir/names"
 	"github.com/bundlec/bundlec/runtime/artifact"
 	"github.com/bundlec/bundlec/runtime/gateway/upstream"
-	"github.com/bundlec/bundlec/runtime/lsp"
 	"github.com/bundlec/bundlec/runtime/mcp"
 	"github.com/bundlec/bundlec/runtime/mcp/jsonrpc"
 	"github.com/bundlec/bundlec/runtime/provider"
-	"github.com/bundlec/bundlec/runtime/skills"
-	"github.com/bundlec/bundlec/runtime/supervise"
 )
 
 // builtins is the tools and prompts that the gateway serves itself, as far as
 // the rules permit them.
 type builtins struct {
-	providers []provider.Provider
-	tools     func() map[string]provider.Tool
-	prompts   func() map[string]provider.Prompt
+	tools   func() map[string]provider.Tool
+	prompts func() map[string]provider.Prompt
 }
 
-func newBuiltins(launcher *supervise.Launcher, access names.Access, idle time.Duration) *builtins {
-	providers := []provider.Provider{skills.New(launcher), lsp.New(launcher, idle)}
+func newBuiltins(providers []provider.Provider, access names.Access) *builtins {
 	return &builtins{
-		providers: providers,
-		tools:     permitted(providers, access, provider.Provider.Tools, func(t provider.Tool) string { return t.Name }),
-		prompts:   permitted(providers, access, provider.Provider.Prompts, func(p provider.Prompt) string { return p.Name }),
+		tools:   permitted(providers, access, provider.Provider.Tools, func(t provider.Tool) string { return t.Name }),
+		prompts: permitted(providers, access, provider.Provider.Prompts, func(p provider.Prompt) string { return p.Name }),
 	}
 }
 
@@ -49,12 +42,6 @@ func permitted[T any](providers []provider.Provider, access names.Access, list f
 		}
 		return byName
 	})
-}
-
-func (b *builtins) close() {
-	for _, p := range b.providers {
-		p.Close()
-	}
 }
 
 func (b *builtins) items(kind mcp.Kind) (items []upstream.Item) {

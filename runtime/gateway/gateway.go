@@ -73,7 +73,7 @@ func Open(options Options) (*Gateway, error) {
 	}
 	g.ctx, g.cancel = context.WithCancel(context.Background())
 	g.Server = server.New(handler{g}, options.Version)
-	g.current = g.newBuild(a, nil)
+	g.current = g.newBuild(a, new(build))
 	return g, nil
 }
 
@@ -83,7 +83,7 @@ func (g *Gateway) Close() {
 	g.cancel()
 	g.reloading.Lock()
 	defer g.reloading.Unlock()
-	g.current.close(nil)
+	g.current.close(new(build))
 	g.retiring.Wait()
 }
 
@@ -138,8 +138,12 @@ func (h handler) Serve(ctx context.Context, req *mcp.Request) (jsonrpc.Object, e
 	began := time.Now()
 	result, err := h.serve(ctx, req)
 	// The files went before we saw the new build, so nothing was sent to any server.
-	if errors.Is(err, artifact.ErrReplaced) && h.reload(false) == nil {
-		result, err = h.serve(ctx, req)
+	if errors.Is(err, artifact.ErrReplaced) {
+		if refusal := h.reloadIfReplaced(); refusal != nil {
+			err = fmt.Errorf("a rebuild has changed the files that this needs, and the new build is refused: %w", refusal)
+		} else {
+			result, err = h.serve(ctx, req)
+		}
 	}
 	if subject := mcp.Subject(req.Method); subject != "" && h.options.Log.Enabled(ctx, slog.LevelInfo) {
 		h.logCall(ctx, req.Method, req.Params.Text(subject), time.Since(began), result, err)

@@ -26,7 +26,7 @@ func (h handler) list(ctx context.Context, b *build, req *mcp.Request, kind mcp.
 	if req.Params.Text("cursor") != "" {
 		return nil, jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "this cursor is not the gateway's, whose lists have one page")
 	}
-	discoveries := b.discover(req.Caller, func(*upstream.Server) bool { return true }, kind)
+	discoveries := b.discover(req.Caller, anyServer, kind)
 	err := await(ctx, discoveries, func(waited time.Duration) bool {
 		hopeful := slices.ContainsFunc(discoveries, func(d *upstream.Discovery) bool { return !d.Retry && !d.Refresh })
 		return !h.options.Patient && (!hopeful || waited >= emptyGrace || b.hasOffer(kind))
@@ -37,6 +37,8 @@ func (h handler) list(ctx context.Context, b *build, req *mcp.Request, kind mcp.
 	h.listed[kind].Store(true)
 	return jsonrpc.Object{}.With(kind.Field(), b.publish(kind).List(req.Capabilities, req.Modern)), nil
 }
+
+func anyServer(*upstream.Server) bool { return true }
 
 func (b *build) hasOffer(kind mcp.Kind) bool {
 	for _, s := range b.serving() {
@@ -84,9 +86,8 @@ func await(ctx context.Context, discoveries []*upstream.Discovery, enough func(w
 			}
 		})
 		for _, d := range pending {
-			age := time.Since(d.Began)
-			waited = max(waited, age)
-			graceLeft = graceLeft || d.Refresh && age < refreshGrace || !d.Refresh && !d.Retry && min(age, time.Since(arrival)) < startGrace
+			waited = max(waited, time.Since(d.Began))
+			graceLeft = graceLeft || hasGraceLeft(d, arrival)
 		}
 		if len(pending) == 0 || !graceLeft && enough(waited) {
 			return nil
@@ -98,4 +99,15 @@ func await(ctx context.Context, discoveries []*upstream.Discovery, enough func(w
 			return context.Cause(ctx)
 		}
 	}
+}
+
+// hasGraceLeft is given the time at which the latest server came up.
+func hasGraceLeft(d *upstream.Discovery, arrival time.Time) bool {
+	switch {
+	case d.Refresh:
+		return time.Since(d.Began) < refreshGrace
+	case d.Retry:
+		return false
+	}
+	return time.Since(d.Began) < startGrace || time.Since(arrival) < startGrace
 }

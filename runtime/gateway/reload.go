@@ -25,15 +25,15 @@ const (
 func (g *Gateway) Follow(ctx context.Context, signals <-chan os.Signal) {
 	var complaint string
 	for delay := pollInterval; ; {
-		asked := false
+		reload, asked := g.reloadIfReplaced, false
 		select {
 		case <-ctx.Done():
 			return
 		case <-signals:
-			asked = true
+			reload, asked = g.reload, true
 		case <-time.After(delay):
 		}
-		err := g.reload(asked)
+		err := reload()
 		if err == nil || ctx.Err() != nil {
 			complaint, delay = "", pollInterval
 			continue
@@ -45,15 +45,28 @@ func (g *Gateway) Follow(ctx context.Context, signals <-chan os.Signal) {
 	}
 }
 
-// reload moves to the build that is now in the artifact's folder, if every byte
-// of it is sound. Unless forced, it first looks whether there is another.
-func (g *Gateway) reload(forced bool) error {
+func (g *Gateway) reload() error {
 	g.reloading.Lock()
 	defer g.reloading.Unlock()
-	old := g.build()
-	if err := g.ctx.Err(); err != nil || !forced && !old.artifact.Replaced() {
+	return g.load()
+}
+
+func (g *Gateway) reloadIfReplaced() error {
+	g.reloading.Lock()
+	defer g.reloading.Unlock()
+	if !g.build().artifact.Replaced() {
+		return nil
+	}
+	return g.load()
+}
+
+// load moves to the build that is now in the artifact's folder, if every byte of
+// it is sound. The caller holds g.reloading.
+func (g *Gateway) load() error {
+	if err := g.ctx.Err(); err != nil {
 		return err
 	}
+	old := g.build()
 	a, err := g.open()
 	if err != nil {
 		return err
@@ -101,14 +114,14 @@ func (g *Gateway) retire(old, next *build) {
 	case <-old.retired:
 	case <-g.ctx.Done():
 	}
-	old.close(next.servers)
+	old.close(next)
 }
 
 // identity is equal for a server of two builds if it would run the same code in the same way.
-func (b *build) identity(spec any, s *manifest.Server) string {
+func (b *build) identity(spec any, s *manifest.Server, extra ...template.Template) string {
 	identity := fmt.Sprintf("%s %s", b.artifact.Name, jsonrpc.Marshal(spec))
 	files, _ := b.artifact.Files() // a damaged list fails verification, or every start
-	if slices.Concat(supervise.Templates(s)...).Uses(template.Root) {
+	if slices.Concat(append(supervise.Templates(s), extra...)...).Uses(template.Root) {
 		identity += files.Under(manifest.BundleDir(s.Bundle)).Digest().String()
 	}
 	if s.Packages != "" {

@@ -70,7 +70,7 @@ func (b *build) locate(ctx context.Context, caller mcp.Caller, uri string) ([]ca
 	if locations := listed(); len(locations) > 0 {
 		return locations, nil
 	}
-	discoveries := b.discover(caller, func(*upstream.Server) bool { return true }, mcp.Resources, mcp.Templates)
+	discoveries := b.discover(caller, anyServer, mcp.Resources, mcp.Templates)
 	err := await(ctx, discoveries, func(waited time.Duration) bool {
 		return waited >= emptyGrace || b.hasOffer(mcp.Resources)
 	})
@@ -84,7 +84,8 @@ func (b *build) locate(ctx context.Context, caller mcp.Caller, uri string) ([]ca
 	var capable, running []catalog.Location
 	for n, s := range b.serving() {
 		if at := (catalog.Location{Server: n, URI: uri}); s.Has(mcp.Resources.Capability()) {
-			if capable = append(capable, at); s.Running() {
+			capable = append(capable, at)
+			if s.Running() {
 				running = append(running, at)
 			}
 		}
@@ -116,7 +117,8 @@ func (h handler) Watch(ctx context.Context, caller mcp.Caller, uri string, updat
 			if ended, err := h.watchOnce(ctx, caller, uri, updated); err == nil {
 				began := time.Now()
 				updated(jsonrpc.Object{}.WithText("uri", uri))
-				if <-ended; time.Since(began) > delay {
+				<-ended
+				if time.Since(began) > delay {
 					delay = minRewatchDelay
 				}
 			}

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/bundlec/bundlec/ir"
@@ -21,57 +20,43 @@ import (
 	"github.com/bundlec/bundlec/runtime/supervise"
 )
 
-// bridge is the provider of all of an artifact's language servers.
-type bridge []*server
-
 type server struct {
 	*manifest.LSPServer
 	workspace workspace
 	service   *supervise.Service[*session]
 }
 
-// New returns the provider of an artifact's language servers. Each starts on its
-// first call, and stops when it has been idle for the given time, unless that is zero.
-func New(launcher *supervise.Launcher, idle time.Duration) provider.Provider {
-	var b bridge
-	for _, config := range launcher.Artifact.LSPServers {
-		s := &server{LSPServer: &config, workspace: newWorkspace(launcher.Workspace)}
-		s.service = supervise.NewService(supervise.Policy{Idle: idle, MaxRestarts: config.MaxRestarts},
-			func(ctx context.Context) (*session, error) { return start(ctx, launcher, s) })
-		b = append(b, s)
-	}
-	return b
+// New returns the provider of one language server, for the workspace in dir. It
+// starts on its first call, from the build that launcher gives at that time, and
+// stops when it has been idle for the given time, unless that is zero.
+func New(config *manifest.LSPServer, dir string, launcher func() *supervise.Launcher, idle time.Duration) provider.Provider {
+	s := &server{LSPServer: config, workspace: newWorkspace(dir)}
+	s.service = supervise.NewService(supervise.Policy{Idle: idle, MaxRestarts: config.MaxRestarts},
+		func(ctx context.Context) (*session, error) { return start(ctx, launcher(), s) })
+	return s
 }
 
-func (bridge) Group() names.Group { return names.GroupLSP }
+func (*server) Group() names.Group { return names.GroupLSP }
 
-func (bridge) Prompts() []provider.Prompt { return nil }
+func (*server) Prompts() []provider.Prompt { return nil }
 
-func (b bridge) Close() {
-	var stopping sync.WaitGroup
-	for _, s := range b {
-		stopping.Go(s.service.Close)
-	}
-	stopping.Wait()
-}
+func (s *server) Close() { s.service.Close() }
 
-func (b bridge) Tools() []provider.Tool {
+func (s *server) Tools() []provider.Tool {
 	var tools []provider.Tool
-	for _, s := range b {
-		for _, op := range operations() {
-			name, offered := s.Tools[op.name]
-			if !offered {
-				continue
-			}
-			tools = append(tools, provider.Tool{
-				Name:        name,
-				Description: fmt.Sprintf("%s Uses the language server %s, for %s.", op.description, s.Key, s.extensions()),
-				InputSchema: op.schema(),
-				Call: func(ctx context.Context, raw json.RawMessage) ([]provider.Content, error) {
-					return s.call(ctx, op, raw)
-				},
-			})
+	for _, op := range operations() {
+		name, offered := s.LSPServer.Tools[op.name]
+		if !offered {
+			continue
 		}
+		tools = append(tools, provider.Tool{
+			Name:        name,
+			Description: fmt.Sprintf("%s Uses the language server %s, for %s.", op.description, s.Key, s.extensions()),
+			InputSchema: op.schema(),
+			Call: func(ctx context.Context, raw json.RawMessage) ([]provider.Content, error) {
+				return s.call(ctx, op, raw)
+			},
+		})
 	}
 	return tools
 }

@@ -37,9 +37,10 @@ func mockServer(t *testing.T, mode string) manifest.LSPServer {
 }
 
 type fixture struct {
-	provider.Provider
-	dir string
-	t   *testing.T
+	tools []provider.Tool
+	Close func() // stops the last server
+	dir   string
+	t     *testing.T
 }
 
 func newFixture(t *testing.T, servers ...manifest.LSPServer) fixture {
@@ -47,11 +48,15 @@ func newFixture(t *testing.T, servers ...manifest.LSPServer) fixture {
 	f := fixture{dir: filepath.Join(realPath(t.TempDir()), "wörk #1"), t: t}
 	f.write("a.x", "\ufefffirst\r\n\té😀 bad\r\n")
 	f.write("../outside.x", "private")
-	f.Provider = New(&supervise.Launcher{
+	launcher := &supervise.Launcher{
 		Artifact:  artifacttest.New(t, &manifest.Manifest{LSPServers: servers}, nil),
 		Workspace: f.dir, Environ: []string{"KEY=hunter2", "GORACE=atexit_sleep_ms=0"},
-	}, 0)
-	t.Cleanup(f.Close)
+	}
+	for _, config := range servers {
+		server := New(&config, f.dir, func() *supervise.Launcher { return launcher }, 0)
+		f.tools, f.Close = append(f.tools, server.Tools()...), server.Close
+		t.Cleanup(server.Close)
+	}
 	return f
 }
 
@@ -65,8 +70,7 @@ func (f fixture) write(name, contents string) {
 // want calls a tool and looks for each piece in its text, or in "error: " and its error.
 func (f fixture) want(tool, arguments string, pieces ...string) (got string) {
 	f.t.Helper()
-	tools := f.Tools()
-	call := tools[slices.IndexFunc(tools, func(t provider.Tool) bool { return t.Name == "lsp_"+tool })].Call
+	call := f.tools[slices.IndexFunc(f.tools, func(t provider.Tool) bool { return t.Name == "lsp_"+tool })].Call
 	if content, err := call(f.t.Context(), json.RawMessage(arguments)); err != nil {
 		got = "error: " + err.Error()
 	} else {

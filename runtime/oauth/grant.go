@@ -76,7 +76,8 @@ func (a *Account) obtain(ctx context.Context, g grant, params url.Values) (*gran
 	if failure, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		// The body is not shown, since it may repeat what was sent.
 		reason := text.Line(strings.TrimSpace(cmp.Or(failure.ErrorCode, failure.Response.Status) + " " + failure.ErrorDescription))
-		if err = fmt.Errorf("%w: %.300s", errRefused, reason); passing(failure.Response.StatusCode) {
+		err = fmt.Errorf("%w: %.300s", errRefused, reason)
+		if passing(failure.Response.StatusCode) {
 			err = fmt.Errorf("the authorization server failed: %.300s", reason)
 		}
 	}

@@ -3,7 +3,6 @@
 package oauth
 
 import (
-	"errors"
 	"fmt"
 	"net/url"
 	"strings"
@@ -25,9 +24,9 @@ type Account struct {
 // newAccount returns the account for a server whose references launch has
 // resolved. Every token that it meets is made known to the launch's Redactor.
 func newAccount(state string, server *manifest.MCPServer, launch *supervise.Launch) (*Account, error) {
-	address, err := url.Parse(launch.Expand(server.URL))
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-		return nil, errors.New("its URL is not an http or https address")
+	address, err := launch.URL(server.URL)
+	if err != nil {
+		return nil, err
 	}
 	address.User, address.Fragment, address.Host = nil, "", strings.ToLower(address.Host)
 	a := &Account{server: server, launch: launch, url: address, store: newStore(state, address.String())}

@@ -8,11 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -125,17 +123,6 @@ func (l *Launch) Path(t template.Template) string {
 		return filepath.Clean(name)
 	}
 	return filepath.Join(l.folders[template.Workspace], name)
-}
-
-// Headers expands HTTP headers, leaving out those that come out empty.
-func (l *Launch) Headers(headers map[string]template.Template) http.Header {
-	expanded := make(http.Header, len(headers))
-	for name, t := range headers {
-		if value := strings.TrimSpace(l.Expand(t)); value != "" {
-			expanded.Set(name, value)
-		}
-	}
-	return expanded
 }
 
 // Start runs the server's command. The launch is closed when the process has

@@ -21,14 +21,15 @@ type Redactor struct {
 	secrets []string
 }
 
-// Hide adds secrets. Each is also hidden as URLs and JSON spell it, and line by line.
+// Hide adds secrets. Each is also hidden as URLs and JSON spell it, line by line,
+// and without the scheme of an Authorization header.
 func (r *Redactor) Hide(secrets ...string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, secret := range secrets {
 		quoted, _ := json.Marshal(secret) // a string always encodes
 		spellings := append(strings.Split(secret, "\n"),
-			url.QueryEscape(secret), url.PathEscape(secret), string(quoted[1:len(quoted)-1]))
+			url.QueryEscape(secret), url.PathEscape(secret), strings.TrimPrefix(secret, "Bearer "), string(quoted[1:len(quoted)-1]))
 		for _, s := range spellings {
 			if s = strings.TrimSpace(s); len(s) >= minSecret && !slices.Contains(r.secrets, s) {
 				r.secrets = append(r.secrets, s)
@@ -38,11 +39,15 @@ func (r *Redactor) Hide(secrets ...string) {
 }
 
 // Redact returns s without the secrets, and without the credentials of any URL.
-func (r *Redactor) Redact(s string) string { return r.redactFrom(s, 0) }
+func (r *Redactor) Redact(s string) string { return text.RedactURLs(r.Mask(s)) }
 
-// redactFrom returns s[start:] redacted, even of a secret that begins before
-// start. It marks first and replaces afterwards, since secrets may overlap.
-func (r *Redactor) redactFrom(s string, start int) string {
+// Mask returns s without the secrets. It leaves other URLs usable, for what a
+// server says to its client.
+func (r *Redactor) Mask(s string) string { return r.maskFrom(s, 0) }
+
+// maskFrom returns s[start:] masked, even of a secret that begins before start.
+// It marks first and replaces afterwards, since secrets may overlap.
+func (r *Redactor) maskFrom(s string, start int) string {
 	hidden := make([]bool, len(s))
 	r.mu.RLock()
 	for _, secret := range r.secrets {
@@ -67,7 +72,7 @@ func (r *Redactor) redactFrom(s string, start int) string {
 			b.WriteString(text.Redacted)
 		}
 	}
-	return text.RedactURLs(b.String())
+	return b.String()
 }
 
 // RedactError returns an error with a redacted message that wraps err, or nil.

@@ -36,7 +36,7 @@ func (t *tail) lines(r *Redactor) string {
 	t.mu.Lock()
 	kept := string(t.data)
 	t.mu.Unlock()
-	shown := r.redactFrom(kept, max(0, len(kept)-tailShown))
+	shown := text.RedactURLs(r.maskFrom(kept, max(0, len(kept)-tailShown)))
 	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(shown, "\r\n", "\n")), "\n")
 	return text.Block(strings.Join(lines[max(0, len(lines)-tailLines):], "\n"))
 }

@@ -51,9 +51,10 @@ type Flags struct {
 func (f *Flags) AddSelection(set *pflag.FlagSet) {
 	// An empty value is a variable that was not set, and must not turn a guard off.
 	set.Func("agent", "apply the tool rules of the agent `NAME`", func(arg string) error {
-		if f.agent = arg; arg == "" {
+		if arg == "" {
 			return errors.New("the name is empty")
 		}
+		f.agent = arg
 		return nil
 	})
 	cli.ExpectDigestFlag(set, &f.digest)

@@ -136,9 +136,14 @@ func (g *Gateway) ExitCode() int {
 }
 
 // ResidentKiB returns the gateway's resident memory, on Linux.
-func (g *Gateway) ResidentKiB() (size int64) {
+func (g *Gateway) ResidentKiB() int64 { return g.memoryKiB("VmRSS") }
+
+// AnonymousKiB returns the part of that which is data, and not pages of the program's file.
+func (g *Gateway) AnonymousKiB() int64 { return g.memoryKiB("RssAnon") }
+
+func (g *Gateway) memoryKiB(name string) (size int64) {
 	g.t.Helper()
-	_, field, _ := strings.Cut(harness.ReadFile(g.t, fmt.Sprintf("/proc/%d/status", g.Process.Pid)), "VmRSS:")
+	_, field, _ := strings.Cut(harness.ReadFile(g.t, fmt.Sprintf("/proc/%d/status", g.Process.Pid)), name+":")
 	if _, err := fmt.Sscan(field, &size); err != nil {
 		g.t.Fatal(err)
 	}

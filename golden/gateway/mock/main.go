@@ -22,6 +22,8 @@ func main() {
 	gate := flag.String("gate", "", "do nothing until this `file` exists")
 	flag.StringVar(&r.pages, "pages", "", "`file` with the results of tools/list, one to a line")
 	flag.StringVar(&r.probe, "probe", "refuse", "what to do about server/discover: refuse, ignore or exit")
+	flag.StringVar(&r.version, "version", "2025-06-18", "the `version` to answer the handshake with")
+	language := flag.Bool("lsp", false, "be a language server")
 	flag.Parse()
 
 	if *starts != "" {
@@ -31,10 +33,15 @@ func main() {
 		fmt.Fprintln(os.Stderr, "waiting at the gate")
 		gatewaytest.AwaitFile(context.Background(), *gate)
 	}
-	if *era == "" {
+	switch {
+	case *language:
+		serveLanguage()
+	case *era == "":
 		r.label = *label
 		r.serve()
-	} else if err := gatewaytest.NewServer(*era, *label).Run(context.Background(), &mcp.StdioTransport{}); err != nil {
-		log.Fatal(err)
+	default:
+		if err := gatewaytest.NewServer(*era, *label).Run(context.Background(), &mcp.StdioTransport{}); err != nil {
+			log.Fatal(err)
+		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // raw is a legacy server that handles one message at a time.
-type raw struct{ label, pages, probe string }
+type raw struct{ label, pages, probe, version string }
 
 type request struct {
 	ID     json.RawMessage
@@ -47,7 +47,7 @@ func (r raw) serve() {
 func (r raw) answer(req request, line string) string {
 	switch {
 	case req.Method == "initialize":
-		return `"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{"listChanged":true}},"serverInfo":{"name":"raw","version":"1"}}`
+		return `"result":{"protocolVersion":"` + r.version + `","capabilities":{"tools":{"listChanged":true}},"serverInfo":{"name":"raw","version":"1"}}`
 	case req.Method == "tools/list":
 		return `"result":` + r.page(req.Params.Cursor)
 	case req.Method == "tools/call":
@@ -77,7 +77,7 @@ func (r raw) call(req request, line string) string {
 	arguments := req.Params.Arguments
 	fmt.Fprint(os.Stderr, strings.Repeat("x", arguments.Stderr))
 	for _, before := range arguments.Before {
-		fmt.Println(before)
+		fmt.Println(os.ExpandEnv(before))
 	}
 	if arguments.Answer != "" {
 		return os.ExpandEnv(arguments.Answer)

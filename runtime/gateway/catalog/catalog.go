@@ -86,11 +86,9 @@ func (c *Catalog) List(capabilities mcp.Capabilities, modern bool) jsonrpc.Raw {
 		if !c.entries[name].OfferedTo(capabilities) {
 			continue
 		}
-		definition := c.entries[name].Definition.WithText(c.kind.Identity(), name)
-		// Only the modern era lets a result be other than an object, and legacy
-		// clients refuse a whole list for one such schema.
-		if schema := definition.Child("outputSchema"); !modern && schema != nil && schema.Text("type") != "object" {
-			definition = definition.With("outputSchema", nil)
+		definition := withoutNulls(c.entries[name].Definition.WithText(c.kind.Identity(), name))
+		if !modern {
+			definition = forLegacy(definition)
 		}
 		definitions = append(definitions, definition.Raw())
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/ir/names"
+	"github.com/bundlec/bundlec/runtime/gateway/upstream"
 	"github.com/bundlec/bundlec/runtime/mcp"
 )
 
@@ -84,7 +85,7 @@ func reservedNames(m *manifest.Manifest, kind mcp.Kind) (reserved []string) {
 		if s.Pins == nil {
 			continue
 		}
-		for _, pin := range map[mcp.Kind][]manifest.Pin{mcp.Tools: s.Pins.Tools, mcp.Prompts: s.Pins.Prompts}[kind] {
+		for _, pin := range upstream.NamedPins(s.Pins, kind) {
 			reserved = append(reserved, pin.Exposed)
 		}
 	}

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
-	"strings"
 	"sync"
 	"time"
 
@@ -59,7 +57,7 @@ func (d *dialer) dial(ctx context.Context, launcher *supervise.Launcher, opener 
 		i, err = try()
 	case d.spec.TransportAssumed && errors.Is(err, transport.ErrWrongTransport):
 		first, refused := w.transport, err
-		w.transport = map[ir.Transport]ir.Transport{ir.SSE: ir.StreamableHTTP, ir.StreamableHTTP: ir.SSE}[first]
+		w.transport = otherTransport(first)
 		if i, err = try(); err != nil {
 			err = fmt.Errorf("over %s, %s; over %s, %w", first, refused.Error(), w.transport, err)
 		}
@@ -67,10 +65,18 @@ func (d *dialer) dial(ctx context.Context, launcher *supervise.Launcher, opener 
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.worked = (way{}); err == nil {
+	d.worked = way{}
+	if err == nil {
 		d.worked = way{w.transport, i.Version()}
 	}
 	return i, err
+}
+
+func otherTransport(tried ir.Transport) ir.Transport {
+	if tried == ir.SSE {
+		return ir.StreamableHTTP
+	}
+	return ir.SSE
 }
 
 func (d *dialer) attempt(ctx context.Context, launcher *supervise.Launcher, w way, opener mcp.Caller, noticed func(*instance, mcp.Kind)) (*instance, error) {
@@ -94,7 +100,7 @@ func (d *dialer) attempt(ctx context.Context, launcher *supervise.Launcher, w wa
 	}
 	i.Conn = client.New(t, client.Options{
 		Info: mcp.Implementation(d.version), Version: w.protocol, Opener: opener, RequestTimeout: requestTimeout(d.spec),
-		Changed: func(kind mcp.Kind) { noticed(i, kind) }, ToolSchema: i.toolSchema,
+		Changed: func(kind mcp.Kind) { noticed(i, kind) }, ToolSchema: i.toolSchema, Mask: i.scrubber.masked,
 	})
 
 	limit := connectTimeout(d.spec)
@@ -108,7 +114,8 @@ func (d *dialer) attempt(ctx context.Context, launcher *supervise.Launcher, w wa
 		i.Stop()
 		return nil, err
 	}
-	if i.capabilities = opener.Capabilities; i.Modern() {
+	i.capabilities = opener.Capabilities
+	if i.Modern() {
 		i.capabilities = mcp.AllCapabilities
 	}
 	close(i.connected)
@@ -125,13 +132,10 @@ func (d *dialer) spawn(i *instance) (transport.Transport, error) {
 }
 
 func (d *dialer) remote(launcher *supervise.Launcher, launch *supervise.Launch, kind ir.Transport) (transport.Transport, error) {
-	// A URL that comes from a variable could not be checked by the build. Neither
-	// it nor the parser's error, which quotes it, may be shown.
-	u, err := url.Parse(strings.TrimSpace(launch.Expand(d.spec.URL)))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
-		return nil, errors.New("its url, with its variables filled in, is not an http or https URL")
+	u, err := launch.URL(d.spec.URL)
+	if err != nil {
+		return nil, err
 	}
-	launch.Hide(credentials(u)...)
 	remote := transport.Remote{URL: u, Header: launch.Headers(d.spec.Headers), Redact: launch.Redact}
 	remote.Authorize = func(base http.RoundTripper) http.RoundTripper {
 		return oauth.Transport(base, launcher.State, d.spec, launch)
@@ -144,14 +148,4 @@ func (d *dialer) remote(launcher *supervise.Launcher, launch *supervise.Launch, 
 		t.EndpointTimeout = min(guessTimeout, connectTimeout(d.spec)/2)
 	}
 	return t, nil
-}
-
-// credentials returns the parts of a URL that may be secret.
-func credentials(u *url.URL) []string {
-	password, _ := u.User.Password()
-	values := []string{cmp.Or(password, u.User.Username())}
-	for _, query := range u.Query() {
-		values = append(values, query...)
-	}
-	return values
 }

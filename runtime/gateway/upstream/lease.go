@@ -74,7 +74,8 @@ func (p *pool) reserve(caller mcp.Caller, turn bool, waited time.Duration) (l *l
 		}
 		return nil, false, p.freed
 	}
-	if s.users++; s.opener.Capabilities == caller.Capabilities && s.users == 1 {
+	s.users++
+	if s.opener.Capabilities == caller.Capabilities && s.users == 1 {
 		s.opener = caller
 	}
 	if turn {
@@ -109,7 +110,8 @@ func (l *lease) yield() {
 	defer p.mu.Unlock()
 	s.users, s.used = s.users-1, time.Now()
 	if l.turn {
-		if s.holds--; s.holds == 0 {
+		s.holds--
+		if s.holds == 0 {
 			s.holder = nil
 		}
 	}

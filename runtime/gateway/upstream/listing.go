@@ -58,27 +58,48 @@ func (i *instance) fetch(ctx context.Context, kind mcp.Kind) (*listing, error) {
 
 // checkDefinition finds what would make a strict client refuse the whole list.
 func checkDefinition(kind mcp.Kind, definition jsonrpc.Object) error {
-	isNot := func(o jsonrpc.Object, key string, first byte) bool {
-		return o.Get(key) != nil && o.Get(key)[0] != first
-	}
-	schema := definition.Child("inputSchema")
 	switch {
 	case !jsonrpc.IsText(definition.Get(kind.Identity())):
 		return fmt.Errorf("it has no %s", kind.Identity())
-	case isNot(definition, "description", '"'):
-		return errors.New("its description is not a string")
+	case isNot(definition, "description", aString) || isNot(definition, "title", aString):
+		return errors.New("its description or title is not a string")
+	case isNot(definition, "annotations", anObject):
+		return errors.New("its annotations are not an object")
 	case kind != mcp.Tools:
 		return nil
+	case isNot(definition, "outputSchema", anObject):
+		return errors.New("its outputSchema is not an object")
+	}
+	return checkInputSchema(definition.Child("inputSchema"))
+}
+
+func checkInputSchema(schema jsonrpc.Object) error {
+	isNoName := func(value jsonrpc.Raw) bool { return !jsonrpc.IsText(value) }
+	isNoSchema := func(m jsonrpc.Member) bool {
+		return m.Value[0] != anObject && string(m.Value) != "true" && string(m.Value) != "false"
+	}
+	switch {
 	case schema == nil:
 		return errors.New("it has no inputSchema")
 	case schema.Text("type") != "object":
 		return errors.New(`the type of its inputSchema is not "object"`)
-	case isNot(schema, "properties", '{'):
-		return errors.New("the properties of its inputSchema are not an object")
-	case isNot(schema, "required", '[') || slices.ContainsFunc(schema.List("required"), func(v jsonrpc.Raw) bool { return !jsonrpc.IsText(v) }):
+	case isNot(schema, "properties", anObject) || slices.ContainsFunc(schema.Child("properties"), isNoSchema):
+		return errors.New("the properties of its inputSchema are not an object of schemas")
+	case isNot(schema, "required", anArray) || slices.ContainsFunc(schema.List("required"), isNoName):
 		return errors.New(`"required" in its inputSchema is not a list of names`)
-	case isNot(definition, "outputSchema", '{'):
-		return errors.New("its outputSchema is not an object")
 	}
 	return mcp.CheckMirrored(schema)
+}
+
+// The types of JSON value, by their first byte.
+const (
+	aString  = '"'
+	anObject = '{'
+	anArray  = '['
+)
+
+// isNot reports whether a member is present and of another type.
+func isNot(o jsonrpc.Object, key string, wanted byte) bool {
+	value := o.Get(key)
+	return value != nil && value[0] != wanted
 }

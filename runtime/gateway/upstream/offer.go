@@ -96,7 +96,8 @@ func (s *Server) vet(i *instance, kind mcp.Kind, l *listing) {
 		case !i.scrubber.matches(item.Definition, pin):
 			item.Withheld = s.unreviewed(kind, name, "has changed since it was pinned")
 		}
-		if l.byName[name] = item; item.Withheld != nil {
+		l.byName[name] = item
+		if item.Withheld != nil {
 			s.warn(kind.String()+" withheld", item.Withheld)
 		}
 	}
@@ -194,7 +195,10 @@ func (s *Server) noticed(i *instance, kind mcp.Kind) {
 		}
 		if s.Offer(kind) != before {
 			live.falseAlarms.Store(0)
-		} else if live.falseAlarms.Add(1); !s.enforced(kind) {
+			return
+		}
+		live.falseAlarms.Add(1)
+		if !s.enforced(kind) {
 			s.options.Changed(kind, false)
 		}
 	})

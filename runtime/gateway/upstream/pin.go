@@ -98,13 +98,34 @@ func pinnedItems(pins *manifest.Pins, kind mcp.Kind) (items []Item) {
 	if pins == nil {
 		return nil
 	}
-	for _, pin := range map[mcp.Kind][]manifest.Pin{mcp.Tools: pins.Tools, mcp.Prompts: pins.Prompts}[kind] {
+	for _, pin := range NamedPins(pins, kind) {
 		definition, _ := jsonrpc.ParseObject(pin.Definition)
 		items = append(items, Item{Name: pin.Name, Exposed: pin.Exposed, Definition: definition})
 	}
-	for _, raw := range map[mcp.Kind][]json.RawMessage{mcp.Resources: pins.Resources, mcp.Templates: pins.ResourceTemplates}[kind] {
+	for _, raw := range resourcePins(pins, kind) {
 		definition, _ := jsonrpc.ParseObject(raw)
 		items = append(items, Item{Name: definition.Text(kind.Identity()), Definition: definition})
 	}
 	return items
+}
+
+// NamedPins returns the tools or the prompts of pins, and nothing for another kind.
+func NamedPins(pins *manifest.Pins, kind mcp.Kind) []manifest.Pin {
+	switch kind {
+	case mcp.Tools:
+		return pins.Tools
+	case mcp.Prompts:
+		return pins.Prompts
+	}
+	return nil
+}
+
+func resourcePins(pins *manifest.Pins, kind mcp.Kind) []json.RawMessage {
+	switch kind {
+	case mcp.Resources:
+		return pins.Resources
+	case mcp.Templates:
+		return pins.ResourceTemplates
+	}
+	return nil
 }

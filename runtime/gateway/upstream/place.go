@@ -38,7 +38,7 @@ func (p *pool) home(caller mcp.Caller) *slot {
 	if p.makeRoom(isStopped) {
 		s = p.add(caller)
 	} else if s = p.leastCrowded(caller); s == nil {
-		if !p.makeRoom(func(*slot) bool { return true }) {
+		if !p.makeRoom(anySlot) {
 			return nil
 		}
 		s = p.add(caller)
@@ -63,7 +63,7 @@ func (p *pool) placeTransient(caller mcp.Caller, free func(*slot) bool, waited t
 	if s := p.find(func(s *slot) bool { return s.suits(caller) && free(s) }); s != nil {
 		return s
 	}
-	if p.find(common) == nil && p.makeRoom(func(*slot) bool { return true }) {
+	if p.find(common) == nil && p.makeRoom(anySlot) {
 		return p.add(caller)
 	}
 	return nil
@@ -88,7 +88,8 @@ func (p *pool) makeRoom(expendable func(*slot) bool) bool {
 		if s.opener.Capabilities == 0 {
 			continue
 		}
-		if count++; s.users == 0 && expendable(s) && (oldest == nil || s.used.Before(oldest.used)) {
+		count++
+		if s.users == 0 && expendable(s) && (oldest == nil || s.used.Before(oldest.used)) {
 			oldest = s
 		}
 	}
@@ -115,6 +116,8 @@ func (p *pool) find(matches func(*slot) bool) *slot {
 
 // suits reports whether the slot's server has been told what this client can do.
 func (s *slot) suits(caller mcp.Caller) bool { return s.opener.Capabilities == caller.Capabilities }
+
+func anySlot(*slot) bool { return true }
 
 func isStopped(s *slot) bool {
 	_, running := s.service.Running()

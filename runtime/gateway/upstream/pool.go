@@ -140,7 +140,8 @@ func (p *pool) leave(client mcp.Peer) {
 
 func (p *pool) close() {
 	p.mu.Lock()
-	for p.closed = true; len(p.slots) > 0; {
+	p.closed = true
+	for len(p.slots) > 0 {
 		p.remove(p.slots[0])
 	}
 	p.mu.Unlock()

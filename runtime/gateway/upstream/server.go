@@ -120,7 +120,7 @@ func (s *Server) Has(capability string) bool {
 }
 
 // Running reports whether the server has a process or a connection.
-func (s *Server) Running() bool { return len(s.pool.running(func(*slot) bool { return true })) > 0 }
+func (s *Server) Running() bool { return len(s.pool.running(anySlot)) > 0 }
 
 // Call forwards a request. One that is about a tool or a prompt gives its kind
 // and name, and is refused unless the very process that would get it offers that
@@ -155,6 +155,9 @@ func (s *Server) call(ctx context.Context, req *mcp.Request, kind mcp.Kind, name
 	l.service.Healthy()
 	if err != nil {
 		return nil, l.scrubber.refusal(jsonrpc.AsError(err))
+	}
+	if result.Is("isError") {
+		return l.scrubber.masked(result), nil
 	}
 	return result, nil
 }

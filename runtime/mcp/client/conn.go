@@ -34,6 +34,8 @@ type Options struct {
 	Changed func(mcp.Kind)
 	// ToolSchema returns the input schema of a tool, if it is known.
 	ToolSchema func(tool string) jsonrpc.Object
+	// Mask takes secrets out of one of the server's log messages.
+	Mask func(params jsonrpc.Object) jsonrpc.Object
 }
 
 // Conn is a connection. It is safe for concurrent use.

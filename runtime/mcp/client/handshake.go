@@ -53,8 +53,9 @@ func (c *Conn) Connect(ctx context.Context) error {
 		c.watchLists(ctx)
 		return nil
 	}
-	version := hello.Text("protocolVersion")
-	if !mcp.IsLegacy(version) {
+	// What we rely on is in every version up to ours, even in the drafts that early servers name.
+	version := cmp.Or(hello.Text("protocolVersion"), c.options.Version, mcp.Legacy)
+	if version > mcp.Legacy {
 		return fmt.Errorf("it speaks protocol version %q, which bundlec does not know", version)
 	}
 	c.version.Store(version)
@@ -78,7 +79,7 @@ func (c *Conn) negotiate(ctx context.Context) (jsonrpc.Object, error) {
 			return o.result, o.err
 		}
 		probed <- o
-	case <-time.After(probeTimeout):
+	case <-time.After(probePatience(ctx)):
 	}
 
 	c.version.Store("")
@@ -99,6 +100,14 @@ func (c *Conn) negotiate(ctx context.Context) (jsonrpc.Object, error) {
 		return nil, probeFatalError{c.Err()}
 	}
 	return hello, err
+}
+
+// probePatience leaves most of a short connection timeout to the handshake.
+func probePatience(ctx context.Context) time.Duration {
+	if deadline, ok := ctx.Deadline(); ok {
+		return min(probeTimeout, time.Until(deadline)/4)
+	}
+	return probeTimeout
 }
 
 func (c *Conn) discover(ctx context.Context) (jsonrpc.Object, error) {

@@ -95,6 +95,9 @@ func (c *Conn) addressee() (mcp.Peer, *call) {
 func (c *Conn) notice(method string, params jsonrpc.Object) {
 	subscription := mcp.Meta(params).Get(mcp.MetaSubscription)
 	params = mcp.WithoutHop(params)
+	if method == mcp.Log {
+		params = c.options.Mask(params)
+	}
 	var to mcp.Peer
 	c.mu.Lock()
 	switch method {
@@ -206,7 +209,8 @@ func (c *Conn) prepare(m *jsonrpc.Message) func(context.Context) (jsonrpc.Object
 			call.resumed = time.Now()
 		}
 		if m.Method == mcp.ListRoots {
-			if c.audience.wantsRoots = err != nil; len(result.List("roots")) == 0 && c.audience.roots == client {
+			c.audience.wantsRoots = err != nil
+			if len(result.List("roots")) == 0 && c.audience.roots == client {
 				c.audience.roots = hadRoots
 			}
 		}

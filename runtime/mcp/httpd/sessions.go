@@ -80,7 +80,8 @@ func (t *sessions) use(id string) *session {
 func (t *sessions) release(s *session) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if s.users--; s.users == 0 && t.byID[s.id] == s {
+	s.users--
+	if s.users == 0 && t.byID[s.id] == s {
 		s.used = time.Now()
 		s.expiry.Reset(t.idle)
 	}

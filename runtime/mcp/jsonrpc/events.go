@@ -40,7 +40,8 @@ func (e *EventReader) Next() (Event, error) {
 			return Event{}, err
 		}
 		if len(line) == 0 {
-			if e.LastID = id; len(event.Data) > 0 {
+			e.LastID = id
+			if len(event.Data) > 0 {
 				return event, nil
 			}
 			event = Event{Name: "message"}
@@ -53,7 +54,8 @@ func (e *EventReader) Next() (Event, error) {
 			if event.Data != nil {
 				value = append(append(event.Data, '\n'), value...)
 			}
-			if event.Data = value; len(value) > MaxSize {
+			event.Data = value
+			if len(value) > MaxSize {
 				return Event{}, ErrTooLarge
 			}
 		case "event":

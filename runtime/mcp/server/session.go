@@ -153,7 +153,8 @@ func (s *Session) joinLane(e *exchange) (wait func()) {
 	e.req.Sent = sync.OnceFunc(func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if close(sent); s.lanes[lane] == sent {
+		close(sent)
+		if s.lanes[lane] == sent {
 			delete(s.lanes, lane)
 		}
 	})

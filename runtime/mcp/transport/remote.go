@@ -119,8 +119,16 @@ func (e *StatusError) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("it answered HTTP %d %s: %s", e.Code, http.StatusText(e.Code), e.quote), ": ")
 }
 
-// Is makes the statuses that are not about credentials or load match ErrWrongTransport.
+// Is makes a refusal of the request itself match ErrWrongTransport.
 func (e *StatusError) Is(target error) bool {
-	return target == ErrWrongTransport && e.Code/100 == 4 &&
-		e.Code != http.StatusUnauthorized && e.Code != http.StatusForbidden && e.Code != http.StatusTooManyRequests
+	if target != ErrWrongTransport {
+		return false
+	}
+	switch e.Code {
+	case http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests:
+		return false
+	case http.StatusNotImplemented: // how some frameworks refuse a method
+		return true
+	}
+	return e.Code/100 == 4
 }

@@ -1,0 +1,39 @@
+package gateway
+
+import (
+	"sync/atomic"
+
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/runtime/lsp"
+	"github.com/bundlec/bundlec/runtime/provider"
+	"github.com/bundlec/bundlec/runtime/supervise"
+)
+
+// languageServer passes from build to build for as long as it is the same, and
+// so keeps what it has indexed.
+type languageServer struct {
+	provider.Provider
+	spec     *manifest.LSPServer
+	launcher atomic.Pointer[supervise.Launcher] // of the latest build
+}
+
+func (g *Gateway) languageServers(b, previous *build) []*languageServer {
+	running := make(map[string]*languageServer)
+	for _, s := range previous.languages {
+		running[previous.identity(s.spec, &s.spec.Server, s.spec.WorkspaceFolder)] = s
+	}
+	servers := make([]*languageServer, len(b.artifact.LSPServers))
+	for n := range servers {
+		spec := &b.artifact.LSPServers[n]
+		if len(running) > 0 {
+			servers[n] = running[b.identity(spec, &spec.Server, spec.WorkspaceFolder)]
+		}
+		if servers[n] == nil {
+			s := &languageServer{spec: spec}
+			s.Provider = lsp.New(spec, g.options.Workspace, s.launcher.Load, g.options.Idle)
+			servers[n] = s
+		}
+		servers[n].launcher.Store(b.launcher)
+	}
+	return servers
+}
