@@ -146,7 +146,7 @@ func TestBrokenToolsAreSetAside(t *testing.T) {
 		`{"name":"header","inputSchema":{"type":"object","properties":{"a":{"type":"string","x-mcp-header":"a b"}}}},`+
 		`{"name":"good","description":"Fine\u001b[2J.\nMore.","inputSchema":{"type":"object"},"outputSchema":{"type":"array"}}]}`)
 	listed := p.MustRun("tools")
-	equal(t, listed.Stdout, `s__good  Fine\u001b[2J.`+"\n")
+	equal(t, listed.Stdout, `s__good  Fine\u001b[2J. More.`+"\n")
 	contains(t, listed.Stderr, `"missing" is set aside: it has no inputSchema`, `"text" is set aside`, `"array" is set aside`, `"header" is set aside`, "it has no name")
 	p.MustFail("is set aside", "call", "s__missing")
 	p.MustRun("call", "s__good")

@@ -76,14 +76,14 @@ func plant(t *testing.T) *planted {
 		t.Cleanup(server.Close)
 		return gt.Map{
 			"url":       fmt.Sprintf("http://%s:${PASSWORD}@%s/mcp?key=${QUERY}", urlUser, server.Listener.Addr()),
-			"transport": "http", "headers": gt.Map{"X-Key": "${HEADER}"},
+			"transport": "streamable-http", "headers": gt.Map{"X-Key": "${HEADER}"},
 		}
 	}
 	protected := func(oauth gt.Map) gt.Map {
 		authority := oauthtest.New(t, tattler())
 		p.authorities = append(p.authorities, authority)
 		oauth["client_id"], oauth["client_secret"] = oauthtest.ClientID, "${CLIENT_SECRET}"
-		return gt.Map{"url": authority.URL, "transport": "http", "oauth": oauth}
+		return gt.Map{"url": authority.URL, "transport": "streamable-http", "oauth": oauth}
 	}
 	language := dying()
 	language["extension_to_language"] = gt.Map{".pem": "pem"}

@@ -50,6 +50,8 @@ func Open(dir string) (*Artifact, error) {
 		case errors.Is(err, ErrReplaced): // a build finished meanwhile
 		case errors.Is(err, fs.ErrNotExist):
 			return nil, absentError(dir)
+		case errors.Is(err, manifest.ErrAltered):
+			return nil, fmt.Errorf("cannot use %s: %w; %s", filepath.Join(dir, manifest.FileName), err, restoreAdvice)
 		case err != nil:
 			return nil, fmt.Errorf("cannot use %s: %w", filepath.Join(dir, manifest.FileName), err)
 		default:

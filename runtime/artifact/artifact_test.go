@@ -41,6 +41,12 @@ func TestOpenSaysWhatIsWrong(t *testing.T) {
 	if _, err := artifact.Open(dir); !errors.Is(err, manifest.ErrForeign) {
 		t.Errorf("foreign manifest: %v", err)
 	}
+	a := artifacttest.New(t, &manifest.Manifest{Name: "reviewed"}, nil)
+	encoded, err := a.ReadFile(manifest.FileName)
+	must(t, err, write(a.Dir, manifest.FileName, strings.Replace(string(encoded), "reviewed", "tampered", 1)))
+	if _, err := artifact.Open(a.Dir); !errors.Is(err, manifest.ErrAltered) || !strings.Contains(err.Error(), "bundlec build") {
+		t.Errorf("altered manifest: %v", err)
+	}
 }
 
 func TestExpect(t *testing.T) {

@@ -39,6 +39,8 @@ type Problem struct {
 	Fault Fault  `json:"fault"`
 }
 
+const restoreAdvice = "run `bundlec build` to restore it"
+
 // Problems is sorted by path. As an error it names the first few.
 type Problems []Problem
 
@@ -51,7 +53,7 @@ func (p Problems) Error() string {
 	if len(p) > shown {
 		list = append(list, fmt.Sprintf("and %d more", len(p)-shown))
 	}
-	return "the artifact does not match its digests: " + strings.Join(list, ", ") + "; run `bundlec build` to restore it"
+	return "the artifact does not match its digests: " + strings.Join(list, ", ") + "; " + restoreAdvice
 }
 
 // Verify reads every byte of the artifact and returns each difference from the
