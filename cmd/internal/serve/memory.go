@@ -2,6 +2,7 @@ package serve
 
 import (
 	"context"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -26,6 +27,7 @@ func returnMemory(ctx context.Context) {
 		metrics.Read(sample)
 		allocated := sample[0].Value.Uint64()
 		if allocated-before < quiet && allocated-atReturn > burst {
+			runtime.GC() // pooled buffers outlive one collection
 			debug.FreeOSMemory()
 			atReturn = allocated
 		}

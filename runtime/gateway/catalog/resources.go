@@ -18,7 +18,8 @@ func (c *Catalog) addResources(in Input) {
 			continue
 		}
 		for _, item := range offer.Items {
-			if item.Exposed = item.Name; c.entries[item.Name] != nil {
+			item.Exposed = item.Name
+			if c.entries[item.Name] != nil {
 				item.Exposed = qualifier(&in.Manifest.MCPServers[n]) + item.Name
 			}
 			c.add(in.Manifest, &Entry{Item: item, Server: n})

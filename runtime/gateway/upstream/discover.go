@@ -62,7 +62,7 @@ func (s *Server) Discover(caller mcp.Caller, kind mcp.Kind) *Discovery {
 }
 
 func (s *Server) startAndList(caller mcp.Caller, kind mcp.Kind) error {
-	l, err := s.pool.acquire(s.ctx, caller, false)
+	l, err := s.pool.acquire(s.ctx, caller, toObserve)
 	if err != nil {
 		return err
 	}

@@ -21,11 +21,21 @@ type lease struct {
 	unhold  func()
 }
 
-// acquire returns an instance for a client. With turn, no other client that can
-// be asked questions has a call in it until the lease is released.
-func (p *pool) acquire(ctx context.Context, caller mcp.Caller, turn bool) (*lease, error) {
+// purpose is what an instance is wanted for.
+type purpose int
+
+const (
+	// toObserve is to list or to watch, during which a server asks no questions.
+	toObserve purpose = iota
+	// toCall takes a turn: until the lease is released, no other client that can be
+	// asked questions has a call in the instance.
+	toCall
+)
+
+// acquire returns an instance for a client.
+func (p *pool) acquire(ctx context.Context, caller mcp.Caller, purpose purpose) (*lease, error) {
 	for began := time.Now(); ; {
-		l, final, freed := p.reserve(caller, turn, time.Since(began))
+		l, final, freed := p.reserve(caller, purpose == toCall, time.Since(began))
 		if l == nil {
 			if err := p.wait(ctx, freed, began); err != nil {
 				return nil, err

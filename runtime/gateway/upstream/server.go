@@ -134,7 +134,7 @@ func (s *Server) Call(ctx context.Context, req *mcp.Request, kind mcp.Kind, name
 }
 
 func (s *Server) call(ctx context.Context, req *mcp.Request, kind mcp.Kind, name string) (jsonrpc.Object, error) {
-	l, err := s.pool.acquire(ctx, req.Caller, true)
+	l, err := s.pool.acquire(ctx, req.Caller, toCall)
 	if err != nil {
 		return nil, s.failed(err)
 	}
@@ -165,7 +165,7 @@ func (s *Server) call(ctx context.Context, req *mcp.Request, kind mcp.Kind, name
 // Watch calls updated for each change to a resource. It returns once that is
 // arranged, with a channel that is closed when ctx or the connection has ended it.
 func (s *Server) Watch(ctx context.Context, caller mcp.Caller, uri string, updated func(jsonrpc.Object)) (<-chan struct{}, error) {
-	l, err := s.pool.acquire(ctx, caller, false)
+	l, err := s.pool.acquire(ctx, caller, toObserve)
 	if err != nil {
 		return nil, s.failed(err)
 	}

@@ -132,7 +132,8 @@ func (c *Conn) List(ctx context.Context, kind mcp.Kind) ([]jsonrpc.Raw, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot list its %ss: %w", kind, err)
 		}
-		if size += len(page.Get(kind.Field())); size > jsonrpc.MaxSize {
+		size += len(page.Get(kind.Field()))
+		if size > jsonrpc.MaxSize {
 			break
 		}
 		items = append(items, page.List(kind.Field())...)
