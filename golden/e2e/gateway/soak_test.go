@@ -25,13 +25,15 @@ const (
 	soakCalls   = 100_000
 	// Every so many calls the servers are killed, or the artifact is rebuilt, by turns.
 	upsetEvery = 5_000
+	// warmUpCalls takes in one upset of each sort.
+	warmUpCalls = 2*upsetEvery + 1_000
 )
 
 type usage struct {
-	Goroutines, Sessions int
-	HeapBytes            int `json:"heap_bytes"`
-	Descriptors          int
-	ResidentKiB          int64
+	Goroutines, Sessions      int
+	HeapBytes                 int `json:"heap_bytes"`
+	Descriptors               int
+	ResidentKiB, AnonymousKiB int64
 }
 
 func measure(t *testing.T, g *gt.Gateway) (u usage) {
@@ -45,7 +47,7 @@ func measure(t *testing.T, g *gt.Gateway) (u usage) {
 		t.Fatal(err)
 	}
 	descriptors, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", g.Process.Pid))
-	u.Descriptors, u.ResidentKiB = len(descriptors), g.ResidentKiB()
+	u.Descriptors, u.ResidentKiB, u.AnonymousKiB = len(descriptors), g.ResidentKiB(), g.AnonymousKiB()
 	return u
 }
 
@@ -88,6 +90,7 @@ func (s *soak) upset(n int64) {
 func (s *soak) run(calls int64) {
 	web := &http.Transport{MaxIdleConnsPerHost: 2 * soakClients}
 	defer web.CloseIdleConnections()
+	defer s.begun.Store(calls) // each client takes one number too many
 	var clients sync.WaitGroup
 	for id := range soakClients {
 		options := gt.Options{Era: []string{gt.Legacy, gt.Modern}[id%2]}
@@ -126,8 +129,10 @@ func TestSoak(t *testing.T) {
 	s := &soak{t: t, project: gt.NewProject(t, nil)}
 	s.build()
 	s.gateway = s.project.ServeHTTP("--idle-timeout", "2s", "--log-level", "info")
-	before := measure(t, s.gateway)
+	cold := measure(t, s.gateway)
 	began := time.Now()
+	s.run(warmUpCalls)
+	warm := s.rest(cold, func(usage) bool { return true })
 	s.run(soakCalls)
 	t.Logf("%d calls in %v, of which %d were to a server as it was killed; %d starts and %d builds",
 		soakCalls, time.Since(began).Round(time.Second), s.failed.Load(), len(s.project.Words("starts")), s.builds)
@@ -135,13 +140,28 @@ func TestSoak(t *testing.T) {
 		t.Errorf("the soak was too gentle: %d reloads, %d calls cut short", reloads, s.failed.Load())
 	}
 
-	var after usage
-	defer func() { t.Logf("before %+v, after %+v", before, after) }()
-	gt.Eventually(t, "the gateway is as it began", func() bool {
-		time.Sleep(time.Second) // being measured keeps it from being idle
-		after = measure(t, s.gateway)
-		// Resident memory also has the code that has been run since, and the runtime's own tables.
-		return after.Goroutines <= before.Goroutines && after.Descriptors <= before.Descriptors && after.Sessions == 0 &&
-			after.HeapBytes <= before.HeapBytes+2<<20 && after.ResidentKiB <= before.ResidentKiB+10<<10
+	// The first calls bring in code and size the runtime's tables, once. A leak
+	// would grow on from there: the heap's margin is 6 bytes for each later call.
+	s.rest(cold, func(after usage) bool {
+		return after.HeapBytes <= warm.HeapBytes+512<<10 && after.AnonymousKiB <= warm.AnonymousKiB+2<<10 &&
+			after.HeapBytes <= cold.HeapBytes+2<<20 && after.ResidentKiB <= cold.ResidentKiB+10<<10
 	})
+}
+
+// rest waits until the gateway has let go of all that its clients made it hold,
+// and its memory has stopped falling and is as wanted.
+func (s *soak) rest(cold usage, wanted func(usage) bool) (now usage) {
+	defer func() { s.t.Logf("at launch %+v, after %d calls %+v", cold, s.begun.Load(), now) }()
+	isEmpty := func(u usage) bool {
+		return u.Goroutines <= cold.Goroutines && u.Descriptors <= cold.Descriptors && u.Sessions == 0
+	}
+	previous := measure(s.t, s.gateway)
+	gt.Eventually(s.t, "the gateway is as it began", func() bool {
+		time.Sleep(3 * time.Second) // it returns memory after a second's quiet
+		now = measure(s.t, s.gateway)
+		settled := isEmpty(previous) && isEmpty(now) && now.HeapBytes >= previous.HeapBytes
+		previous = now
+		return settled && wanted(now)
+	})
+	return now
 }
