@@ -21,6 +21,7 @@ import (
 	"github.com/bundlec/bundlec/ir/lockfile"
 	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/ir/names"
+	"github.com/bundlec/bundlec/ir/tree"
 )
 
 // Options adjusts a compilation.
@@ -143,12 +144,12 @@ func (c *compilation) compileBundles(ctx context.Context, result *Result) error 
 	bundles, diags := make([]*ir.Bundle, len(enabled)), make([]diag.List, len(enabled))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, declared := range enabled {
+	for _, i := range c.largestFirst(enabled) {
 		group.Go(func() error {
 			if err := context.Cause(ctx); err != nil {
 				return err
 			}
-			bundles[i], diags[i] = c.compileBundle(ctx, declared)
+			bundles[i], diags[i] = c.compileBundle(ctx, enabled[i])
 			return nil
 		})
 	}
@@ -162,6 +163,20 @@ func (c *compilation) compileBundles(ctx context.Context, result *Result) error 
 	result.Program.Own = own
 	result.Diagnostics = slices.Concat(result.Diagnostics, slices.Concat(diags...), ownDiags)
 	return nil
+}
+
+// largestFirst returns the order in which to start bundles, going by what the
+// lock knows of them, so that the build does not end with one worker on a large one.
+func (c *compilation) largestFirst(bundles []config.Bundle) []int {
+	order, sizes := make([]int, len(bundles)), make([]int, len(bundles))
+	for i, b := range bundles {
+		order[i] = i
+		if locked := c.Lock.Bundle(b.Name); locked != nil {
+			sizes[i] = len(locked.Content)
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return sizes[b] - sizes[a] })
+	return order
 }
 
 // compileBundle takes one bundle from its source to the output. It returns nil
@@ -192,6 +207,8 @@ func (c *compilation) compileBundle(ctx context.Context, declared config.Bundle)
 
 // finish makes the lock and the manifest, which describe everything else.
 func (c *compilation) finish(result *Result) (err error) {
+	listed := make(chan tree.Tree, 1)
+	go func() { listed <- c.files.all() }() // sorting it takes as long as making the lock
 	result.Lock, result.Manifest = lock.Of(result.Program), artifact.Manifest(result.Program)
 	if result.encodedLock, err = result.Lock.Encode(); err != nil {
 		return err
@@ -199,7 +216,7 @@ func (c *compilation) finish(result *Result) (err error) {
 	if c.Locked {
 		result.Diagnostics.Add(c.checkLocked(result)...)
 	}
-	others := c.files.all()
+	others := <-listed
 	top, err := artifact.TopFiles(result.Program, result.Manifest, result.encodedLock, others)
 	c.files.put(".", top)
 	result.Files = len(others) + len(top)

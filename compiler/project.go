@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/bundlec/bundlec/compiler/config"
 	"github.com/bundlec/bundlec/ir"
@@ -40,11 +41,14 @@ type Project struct {
 
 // Open reads the project in folders.Dir. It returns nil if there is nothing to compile.
 func Open(ctx context.Context, folders Folders, vars map[string]string) (*Project, diag.List) {
-	cfg, diags := config.Load(ctx, folders.Dir, vars)
-	p := &Project{Folders: folders, Config: cfg, diags: diags}
-	lockDiags := p.readLock()
-	if diags.Add(lockDiags...); cfg == nil || lockDiags.HasErrors() {
-		return nil, diags
+	p := &Project{Folders: folders}
+	var lockDiags diag.List
+	var reading sync.WaitGroup
+	reading.Go(func() { lockDiags = p.readLock() })
+	p.Config, p.diags = config.Load(ctx, folders.Dir, vars)
+	reading.Wait()
+	if p.Config == nil || lockDiags.HasErrors() {
+		return nil, append(p.diags, lockDiags...)
 	}
 	return p, nil
 }
