@@ -19,8 +19,6 @@ import (
 	"github.com/bundlec/bundlec/ir/text"
 )
 
-const defaultRegistry = "https://registry.example/"
-
 // settings is the user's npm configuration.
 type settings map[string]string
 
@@ -87,10 +85,20 @@ func unquote(s string) string {
 	return strings.TrimSpace(s)
 }
 
-// registryFor returns the registry of a package.
+// registryFor returns the registry that is configured for a package, or "".
 func (s settings) registryFor(name string) string {
 	scope, _, _ := strings.Cut(name, "/")
-	return cmp.Or(s[scope+":registry"], s["registry"], defaultRegistry)
+	return cmp.Or(s[scope+":registry"], s["registry"])
+}
+
+// npmDefault asks npm which registry it uses when nothing is configured. That
+// is for whoever built or installed npm to say.
+func npmDefault() (string, error) {
+	out, err := exec.Command("npm", "config", "get", "registry", "--global", "--no-update-notifier").Output()
+	if err != nil {
+		return "", fmt.Errorf("no npm registry is configured, and npm cannot be asked for its default (%w); install npm, or set registry in .npmrc", err)
+	}
+	return strings.TrimSpace(string(out)), nil
 }
 
 // authorization returns the header for a URL, or "". Credentials are filed under

@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"testing"
 )
 
@@ -47,5 +49,28 @@ func TestSettings(t *testing.T) {
 		if got := s.authorization(u); got != want {
 			t.Errorf("%s gets %q, want %q", address, got, want)
 		}
+	}
+}
+
+func TestWithNothingConfiguredNpmIsAsked(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the stand-in for npm is a shell script")
+	}
+	dir := t.TempDir()
+	t.Setenv("PATH", dir)
+	for _, name := range []string{"npm_config_userconfig", "npm_config_globalconfig"} {
+		t.Setenv(name, os.DevNull)
+	}
+	for _, name := range []string{"npm_config_registry", "NPM_CONFIG_REGISTRY"} {
+		t.Setenv(name, "")
+	}
+	if _, err := New(Options{ProjectDir: dir}).Base(Package{Name: "p"}); err == nil || !strings.Contains(err.Error(), "set registry in .npmrc") {
+		t.Errorf("without npm: %v", err)
+	}
+	if err := os.WriteFile(filepath.Join(dir, "npm"), []byte("#!/bin/sh\necho https://default.example/\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if base, err := New(Options{ProjectDir: dir}).Base(Package{Name: "p"}); err != nil || base.Host != "default.example" {
+		t.Errorf("with npm: %v, %v", base, err)
 	}
 }

@@ -41,13 +41,14 @@ type Options struct {
 type Client struct {
 	opts      Options
 	settings  func() settings
+	fallback  func() (string, error)
 	transport func() (*http.Transport, error)
 	validName func() *regexp.Regexp
 }
 
 // New returns a Client. It reads nothing until it has to.
 func New(opts Options) *Client {
-	c := &Client{opts: opts}
+	c := &Client{opts: opts, fallback: sync.OnceValues(npmDefault)}
 	c.settings = sync.OnceValue(func() settings { return loadSettings(opts.ProjectDir) })
 	c.transport = sync.OnceValues(func() (*http.Transport, error) { return c.settings().transport() })
 	c.validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(@[\w~-][\w.~-]*/)?[\w~-][\w.~-]*$`) })
@@ -96,7 +97,14 @@ func (c *Client) Base(p Package) (*url.URL, error) {
 	if !c.validName().MatchString(p.Name) {
 		return nil, fmt.Errorf("%.100q is not the name of an npm package", p.Name)
 	}
-	base, err := url.Parse(strings.TrimRight(cmp.Or(p.Registry, c.settings().registryFor(p.Name)), "/") + "/")
+	address := cmp.Or(p.Registry, c.settings().registryFor(p.Name))
+	if address == "" {
+		var err error
+		if address, err = c.fallback(); err != nil {
+			return nil, err
+		}
+	}
+	base, err := url.Parse(strings.TrimRight(address, "/") + "/")
 	if err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http" {
 		return nil, errors.New("its npm registry is not an http or https URL")
 	}
