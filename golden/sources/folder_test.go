@@ -50,7 +50,7 @@ func TestTheProjectAsItsOwnSource(t *testing.T) {
 	f.MustRun("build", "--check")
 	f.MustRun("build")
 	f.equal("the second build", f.dist(), first)
-	f.equal("the files", f.shipped("self"), []string{"bundles.hcl", "skills/s/SKILL.md"})
+	f.equal("the files", f.shipped("self"), []string{"skills/s/SKILL.md"})
 	listing := f.MustRun("inspect", "self").Stdout
 	for _, name := range []string{".env", ".git", "dist", "deep/other", "bundles.lock.json"} {
 		if !strings.Contains(listing, name) {
