@@ -216,13 +216,7 @@ func TestEntriesCountAgainstTheLimits(t *testing.T) {
 	}
 }
 
-func TestUnpack(t *testing.T) {
-	if got, want := show(Unpack(must(makeTgz("d/.env = 1", "d/.git/x")), BundleLimits())), "d/.env=1 d/.git/x"; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-	if _, err := Unpack(must(makeTgz("a", "l -> a")), BundleLimits()); err == nil {
-		t.Error("a link was accepted")
-	}
+func TestUnpackPackage(t *testing.T) {
 	if got, want := show(UnpackPackage(must(makeTgz("node/a = old", "node/l -> a", "node/a = new", "stray")))), "a=new"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -231,9 +225,8 @@ func TestUnpack(t *testing.T) {
 // checkSafe fails unless every file could be written inside a folder.
 func checkSafe(t *testing.T, data []byte) {
 	collected, _ := collect(data, "")
-	unpacked, _ := Unpack(data, BundleLimits())
 	installed, _ := UnpackPackage(data)
-	for _, files := range []tree.Tree{collected, unpacked, installed} {
+	for _, files := range []tree.Tree{collected, installed} {
 		for _, f := range files {
 			if !filepath.IsLocal(f.Path) || tree.CheckPath(f.Path) != nil || files.IsDir(f.Path) {
 				t.Errorf("accepted the path %q", f.Path)

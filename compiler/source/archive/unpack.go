@@ -2,7 +2,6 @@ package archive
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -13,24 +12,10 @@ import (
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
-// Unpack returns every file of an archive under its own path, leaving nothing
-// out. Links and other special entries are refused.
-func Unpack(data []byte, limits Limits) (tree.Tree, error) {
-	return (&builder{limits: limits}).unpack(data, func(name string, _ volume.Kind) (string, bool) { return name, true })
-}
-
 // UnpackPackage returns the files of an npm tarball as npm installs them:
 // without the top folder, and without links.
 func UnpackPackage(data []byte) (tree.Tree, error) {
 	b := &builder{limits: BundleLimits(), laterWins: true}
-	return b.unpack(data, func(name string, kind volume.Kind) (string, bool) {
-		_, name, inside := strings.Cut(name, "/")
-		return name, inside && kind == volume.File
-	})
-}
-
-// unpack reads the entries that place keeps, under the paths that it gives them.
-func (b *builder) unpack(data []byte, place func(name string, kind volume.Kind) (string, bool)) (tree.Tree, error) {
 	root, err := b.open(data)
 	if err != nil {
 		return nil, err
@@ -43,12 +28,9 @@ func (b *builder) unpack(data []byte, place func(name string, kind volume.Kind) 
 				return err
 			}
 		}
-		target, keep := place(name, n.Kind)
-		if !keep || n.Kind == volume.Folder {
+		_, target, inside := strings.Cut(name, "/")
+		if !inside || n.Kind != volume.File {
 			return nil
-		}
-		if n.Kind != volume.File {
-			return entryError(name, errors.New("it is not a regular file"))
 		}
 		contents, err := n.Contents()
 		if err := cmp.Or(err, tree.CheckPath(target)); err != nil {
