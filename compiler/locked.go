@@ -26,10 +26,7 @@ func (c *compilation) checkDigest(b *ir.Bundle) diag.List {
 }
 
 func isFetched(s ir.Source) bool {
-	location := s.Location
-	if s.Listing != nil && location == (ir.Location{Subdir: location.Subdir}) {
-		location = s.Listing.Location
-	}
+	location := s.Container()
 	return location.Commit != "" || location.Integrity != ""
 }
 

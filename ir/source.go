@@ -11,6 +11,15 @@ type Source struct {
 	Listing *Listing
 }
 
+// Container returns the location that holds the files: the marketplace's for a
+// plugin that lies inside it, and otherwise the source's own.
+func (s Source) Container() Location {
+	if s.Listing != nil && s.Location == (Location{Subdir: s.Subdir}) {
+		return s.Listing.Location
+	}
+	return s.Location
+}
+
 // Location is one of a folder, an archive, a git repository or an npm package,
 // as it was declared, and what that resolved to. URLs may hold credentials.
 type Location struct {

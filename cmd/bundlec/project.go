@@ -100,10 +100,7 @@ func (a *app) reportResult(result *compiler.Result, err error) error {
 
 // localDir returns the folder that a bundle was read from, if it was one.
 func localDir(s ir.Source) string {
-	dir := s.Path
-	if s.Listing != nil && s.Location == (ir.Location{Subdir: s.Subdir}) {
-		dir = s.Listing.Location.Path
-	}
+	dir := s.Container().Path
 	if dir == "" {
 		return ""
 	}
