@@ -15,6 +15,7 @@ import (
 	"github.com/bundlec/bundlec/compiler/output"
 	"github.com/bundlec/bundlec/compiler/passes"
 	"github.com/bundlec/bundlec/compiler/source"
+	"github.com/bundlec/bundlec/compiler/source/registry"
 	"github.com/bundlec/bundlec/frontends"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/diag"
@@ -49,8 +50,8 @@ type Options struct {
 	narrowed bool
 }
 
-// Result is a compiled project. If Diagnostics has errors, only Program is set,
-// and it holds as much as could be read.
+// Result is a compiled project. If Diagnostics has errors, Lock and Manifest may
+// be nil, and Program holds as much as could be read.
 type Result struct {
 	Program     *ir.Program
 	Lock        *lockfile.Lock
@@ -69,6 +70,7 @@ type compilation struct {
 	*Project
 	Options
 	resolver *source.Resolver
+	registry *registry.Client // for vendored packages
 	files    *emitter
 	// unread is set if some bundle could not be read.
 	unread atomic.Bool
@@ -84,6 +86,7 @@ func (p *Project) compile(ctx context.Context, opts Options, sink output.Sink) (
 		Outputs: []string{p.outputDir(opts), p.State},
 	})
 	defer c.resolver.Close()
+	c.registry = registry.New(registry.Options{CacheDir: p.Cache, ProjectDir: p.Dir, Offline: opts.Offline})
 
 	result := &Result{Program: newProgram(p.Config), Diagnostics: slices.Clone(p.diags)}
 	if err := c.compileBundles(ctx, result); err != nil {

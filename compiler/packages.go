@@ -24,7 +24,6 @@ var errNotPinned = errors.New("not pinned")
 type vendoring struct {
 	*compilation
 	bundle    *ir.Bundle
-	registry  *registry.Client
 	platforms []string
 	diags     diag.List
 }
@@ -32,10 +31,7 @@ type vendoring struct {
 // vendorPackages puts the pinned npm packages of a bundle and of its servers in
 // the artifact, and reports the code that stays unpinned.
 func (c *compilation) vendorPackages(ctx context.Context, b *ir.Bundle) diag.List {
-	v := &vendoring{
-		compilation: c, bundle: b, platforms: npm.Platforms(c.Config.Platforms.Values()),
-		registry: registry.New(registry.Options{CacheDir: c.Cache, ProjectDir: c.Dir, Offline: c.Offline}),
-	}
+	v := &vendoring{compilation: c, bundle: b, platforms: npm.Platforms(c.Config.Platforms.Values())}
 	v.reportOwn(v.vendorOwn(ctx))
 	for _, component := range b.Components {
 		if component.Active() && component.Server() != nil {
