@@ -6,15 +6,24 @@ import (
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
+// Python is the Ecosystem of a tree of wheels.
+const Python = "python"
+
 // Packages is a resolved tree of packages. Its JSON form is the lock's, so it names
 // no registry.
 type Packages struct {
+	// Ecosystem is Python, or empty for npm.
+	Ecosystem string `json:"ecosystem,omitempty"`
 	// Request is what was resolved, such as "name@latest". A different request
 	// makes the tree stale.
 	Request string `json:"request"`
 	// Entry is the script that a launcher would run, relative to the tree's root.
 	Entry string `json:"entry,omitempty"`
-	// Tree is keyed by install path, such as "node_modules/a/node_modules/b".
+	// Environments are those that a Python tree serves, sorted, each as "os/arch/version":
+	// "linux/amd64/3.12".
+	Environments []string `json:"environments,omitempty"`
+	// Tree is keyed by install path, such as "node_modules/a/node_modules/b". A Python
+	// package's key is its normalized name, or "name@version" if environments need several.
 	Tree map[string]Package `json:"tree"`
 }
 
@@ -32,11 +41,21 @@ type Package struct {
 	// Name is set only if the install path does not end in it.
 	Name          string   `json:"name,omitempty"`
 	Version       string   `json:"version"`
-	Integrity     string   `json:"integrity"`
+	Integrity     string   `json:"integrity,omitempty"`
 	License       string   `json:"license,omitempty"`
 	OS            []string `json:"os,omitempty"`
 	CPU           []string `json:"cpu,omitempty"`
 	Libc          []string `json:"libc,omitempty"`
 	Optional      bool     `json:"optional,omitempty"`
 	InstallScript bool     `json:"install_script,omitempty"`
+	// Wheels take the place of Integrity in a Python tree. They are sorted by file.
+	Wheels []Wheel `json:"wheels,omitempty"`
+}
+
+// Wheel is one file of a Python package.
+type Wheel struct {
+	File   string   `json:"file"`
+	Digest tree.Sum `json:"digest"`
+	// Environments are those of the tree's that use it. None stands for all of them.
+	Environments []string `json:"environments,omitempty"`
 }
