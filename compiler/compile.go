@@ -150,6 +150,7 @@ func newProgram(cfg *config.Config) *ir.Program {
 		Name:          cfg.Name,
 		MaxNameLength: cfg.Tools.MaxNameLength.Or(names.MaxLength),
 		Platforms:     slices.Compact(slices.Sorted(slices.Values(cfg.Platforms.Values()))),
+		Python:        slices.Compact(slices.Sorted(slices.Values(cfg.Python.Values()))),
 		Policy:        cfg.Policies.Of("").Values,
 		Bases:         lockedBases(cfg),
 	}

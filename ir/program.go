@@ -36,6 +36,8 @@ type Program struct {
 	Targets []Target
 	// Platforms lists the "os/arch" pairs that vendored packages must serve.
 	Platforms []string
+	// Python lists the interpreter versions that vendored wheels must serve.
+	Python []string
 	// Policy has the keys of the config's policy that are not at their defaults, as JSON.
 	Policy map[string]json.RawMessage
 	// Bases are the configs that the project extends.

@@ -27,6 +27,7 @@ func Of(p *ir.Program) *lockfile.Lock {
 		Agents:        p.Agents,
 		Targets:       make(map[string]lockfile.Target),
 		Platforms:     p.Platforms,
+		Python:        p.Python,
 	}
 	if p.Name != manifest.DefaultName {
 		l.Name = p.Name

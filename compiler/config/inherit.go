@@ -34,6 +34,7 @@ func inheritance() []inheritedKey {
 		{"sandbox", false, inheritSandbox},
 		{"settings", false, keyByKey},
 		{"platforms", false, union},
+		{"python", false, union},
 		// Rules are never merged, so none can be lifted. Each stays in its own base, in
 		// Config.Bases and Config.Policies, and all of them are applied.
 		{"policy", false, ownOnly},

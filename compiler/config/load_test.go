@@ -90,7 +90,7 @@ func everyKey() *Config {
 		},
 	}}
 	return &Config{
-		Name: "team", Platforms: words("linux/amd64", "darwin/arm64"),
+		Name: "team", Platforms: words("linux/amd64", "darwin/arm64"), Python: words("3.10", "3.12"),
 		Marketplaces: []Marketplace{{
 			Block: Block{Name: "official"}, Format: set[ir.Format]("claude"),
 			Location: Location{Git: set("https://example.com/plugins"), Ref: set("main"), Subdir: set("catalogue")},

@@ -60,6 +60,8 @@ type Config struct {
 	// Platforms lists the "os/arch" pairs, in Go's words, that vendored packages
 	// must serve.
 	Platforms Words
+	// Python lists the interpreter versions, such as "3.12", that vendored wheels must serve.
+	Python Words
 
 	// Extends is the config's own extends blocks. Bases is every config that it inherits
 	// from, each after those that it extends in turn.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,7 @@ func project(o *object) *Config {
 		Targets:   labelled(o, "target", "a target", target),
 		Extends:   labelled(o, "extends", "a base", distinct(extends)),
 		Platforms: get(o, "platforms", wordsOf(checked(checkPlatform))).Value,
+		Python:    get(o, "python", wordsOf(pythonVersion)).Value,
 	}
 	c.root = o.node
 	c.Marketplaces, c.Bundles = sources(o)
@@ -87,6 +89,19 @@ func policy(o *object) Policy {
 	}
 	p.Values = policyValues(o)
 	return p
+}
+
+var pythonMinor = regexp.MustCompile(`^3\.([89]|[1-9]\d)$`)
+
+func pythonVersion(d *decoder, key string, n *value.Node) (string, bool) {
+	if n.Kind == value.Number {
+		d.diags.Add(diag.Errorf(n.Pos, "config-type", "%s must be %s, not %s", key, value.String, n.Kind).
+			WithFix(`put it in quotes, as in "3.10", since the number 3.10 is 3.1`))
+		return "", false
+	}
+	return checked(func(s string) string {
+		return adviseUnless(pythonMinor.MatchString(s), `write a major and a minor version from 3.8 on, such as "3.12"`)
+	})(d, key, n)
 }
 
 func checkPlatform(s string) (fix string) {

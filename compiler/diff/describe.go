@@ -76,6 +76,7 @@ func describe(lock *lockfile.Lock) inventory {
 		format.onlyIfChanged = true
 	}
 	inv.add(Subject{Category: Sources, Kind: "platforms"}).fields.list("platform", lock.Platforms)
+	inv.add(Subject{Category: Sources, Kind: "python"}).fields.list("version", lock.Python)
 	return inv
 }
 

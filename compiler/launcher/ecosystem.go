@@ -34,6 +34,15 @@ type Ecosystem interface {
 	Warnings(packages *ir.Packages, pos diag.Pos, user string) diag.List
 }
 
+// PlatformsOrDefault returns the declared platforms, or else a fixed list: never the
+// building machine's own, which would change the artifact.
+func PlatformsOrDefault(declared []string) []string {
+	if len(declared) > 0 {
+		return declared
+	}
+	return []string{"darwin/amd64", "darwin/arm64", "linux/amd64", "linux/arm64", "windows/amd64"}
+}
+
 // Wording is what diagnostics say of an ecosystem.
 type Wording struct {
 	Name string // as in "the npm packages"
@@ -67,11 +76,15 @@ type RefusedError struct{ error }
 func Refuse(err error) error { return RefusedError{err} }
 
 // UnpinnableError explains why a launcher or a tree has to stay as it is.
-type UnpinnableError struct{ Reason string }
+type UnpinnableError struct {
+	Reason string
+	// Fix is empty if the remedy is to launch something else.
+	Fix string
+}
 
 func (e UnpinnableError) Error() string { return e.Reason }
 
 // Unpinnablef returns an UnpinnableError with a formatted reason.
 func Unpinnablef(format string, args ...any) error {
-	return UnpinnableError{fmt.Sprintf(format, args...)}
+	return UnpinnableError{Reason: fmt.Sprintf(format, args...)}
 }

@@ -30,8 +30,8 @@ type unvendored struct {
 }
 
 var unvendoredLaunchers = []unvendored{
-	{syntax: uvx, from: "--from", with: []string{"-w", "--with"}, exact: exactRequirement},
-	{syntax: pipx, from: "--spec", with: []string{"--with"}, exact: exactRequirement},
+	{syntax: UVX, from: "--from", with: []string{"-w", "--with"}, exact: exactRequirement},
+	{syntax: PipX, from: "--spec", with: []string{"--with"}, exact: exactRequirement},
 	{syntax: docker, exact: exactImage},
 	{syntax: goRun, exact: exactModule},
 }

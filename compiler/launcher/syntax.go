@@ -8,19 +8,6 @@ var NPM = Syntax{
 	takesValue: oneOf("-p --package -c --call --registry --loglevel --reporter --cache --prefix --userconfig -w --workspace --node-options"),
 }
 
-var uvx = Syntax{
-	forms: []string{"uvx", "uv tool run"},
-	takesValue: oneOf(`--from -w --with --with-editable --with-requirements -c --constraints --overrides -p --python --index
-		-i --index-url --default-index --extra-index-url -f --find-links --index-strategy --keyring-provider --env-file
-		--directory --project --config-file --cache-dir --color --prerelease --resolution --exclude-newer --link-mode
-		-P --upgrade-package --refresh-package --reinstall-package --python-platform --python-preference --allow-insecure-host`),
-}
-
-var pipx = Syntax{
-	forms:      []string{"pipx run"},
-	takesValue: oneOf("--spec --with --python -i --index-url --pip-args"),
-}
-
 var goRun = Syntax{
 	forms:      []string{"go run"},
 	takesValue: oneOf("-C -p -tags -mod -modfile -ldflags -gcflags -asmflags -exec -overlay -buildmode -compiler -pgo -toolexec"),

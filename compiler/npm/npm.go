@@ -36,7 +36,7 @@ func New(client *registry.Client, platforms []string) *Ecosystem {
 	fetch := func(ctx context.Context, p ir.Package) (tree.File, error) {
 		return client.TarballFile(ctx, published(p))
 	}
-	return &Ecosystem{registry: client, platforms: platformsOrDefault(platforms), fetch: fetch}
+	return &Ecosystem{registry: client, platforms: launcher.PlatformsOrDefault(platforms), fetch: fetch}
 }
 
 // Wording implements launcher.Ecosystem.

@@ -6,19 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/lockfile"
 	"github.com/bundlec/bundlec/ir/tree"
 )
-
-// platformsOrDefault returns the declared platforms, or else a fixed list: never the
-// building machine's own, which would change the artifact.
-func platformsOrDefault(declared []string) []string {
-	if len(declared) > 0 {
-		return declared
-	}
-	return []string{"darwin/amd64", "darwin/arm64", "linux/amd64", "linux/arm64", "windows/amd64"}
-}
 
 // nodeNames has Node's name for a system or processor wherever it differs from Go's.
 var nodeNames = map[string]string{
@@ -74,7 +66,7 @@ func VendoredFor(lock *lockfile.Lock) []string {
 	if !slices.ContainsFunc(trees, hasNativePackage) {
 		return nil
 	}
-	return platformsOrDefault(lock.Platforms)
+	return launcher.PlatformsOrDefault(lock.Platforms)
 }
 
 func hasNativePackage(packages *ir.Packages) bool {

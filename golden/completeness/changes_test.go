@@ -50,6 +50,7 @@ func changes() []change {
 		{"name", `"team"`, "name: team"},
 		{"name", `"bundles"`, ""},
 		{"platforms", `["linux/arm64"]`, "platform: linux/arm64"},
+		{"python", `["3.12"]`, "version: 3.12"},
 		{"settings.theme", `"light"`, "settings"},
 		{"settings.agent", `"a"`, "settings"}, // The bundle has the same value.
 		{"tools.max_name_length", `48`, "max name length: 48"},

@@ -22,8 +22,8 @@ var format1Fields = map[string]string{
 	"Servers":     "MCPServers LSPServers",
 	"MCPServer":   "Prefix FixedPrefix Transport URL Headers OAuth Launch OnlyTools HiddenTools Pins",
 	"LSPServer":   "Name Transport Launch Extensions Options",
-	// The config of that release had no extends, patches, sandbox, issuer or assume_pkce, so their absence is a fact.
-	"Lock":   "FormatVersion Extends Bundles Servers Tools Agents Settings Targets Platforms",
+	// The config of that release had no extends, patches, sandbox, python, issuer or assume_pkce, so their absence is a fact.
+	"Lock":   "FormatVersion Extends Bundles Servers Tools Agents Settings Targets Platforms Python",
 	"Launch": "Command Args Cwd Env Redacted Reads Sandbox Packages",
 	"Base":   "Source Policy",
 	"Source": "Path Archive Git NPM Ref InnerArchive Subdir Commit Version Integrity",

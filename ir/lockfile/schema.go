@@ -37,6 +37,7 @@ type Lock struct {
 	OwnSettings string            `json:"own_settings,omitempty"`
 	Targets     map[string]Target `json:"targets,omitempty"`
 	Platforms   []string          `json:"platforms,omitempty"`
+	Python      []string          `json:"python,omitempty"`
 }
 
 // Target is a host that the project is compiled for.

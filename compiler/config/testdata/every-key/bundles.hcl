@@ -1,5 +1,6 @@
 name      = "team"
 platforms = ["linux/amd64", "darwin/arm64"]
+python    = ["3.10", "3.12"]
 
 variable "region" { default = "us" }
 variable "timeout" { default = 1 }

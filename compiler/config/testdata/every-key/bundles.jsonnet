@@ -2,6 +2,7 @@ local host = std.asciiLower('SEARCH.example');
 {
   name: 'team',
   platforms: std.split('linux/amd64 darwin/arm64', ' '),
+  python: ['3.10', '3.12'],
   marketplaces: {
     official: { git: 'https://example.com/plugins', ref: 'main', subdir: 'catalogue', format: 'claude' },
   },
