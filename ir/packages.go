@@ -2,6 +2,8 @@ package ir
 
 import (
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/bundlec/bundlec/ir/tree"
 )
@@ -27,9 +29,20 @@ type Packages struct {
 	Tree map[string]Package `json:"tree"`
 }
 
-// SameContent reports whether two trees have the same archive at each install path.
+// SameContent reports whether two trees have the same archives at each key, for the same environments.
 func (p *Packages) SameContent(other *Packages) bool {
-	return maps.EqualFunc(p.Tree, other.Tree, func(a, b Package) bool { return a.Integrity == b.Integrity })
+	sameWheel := func(a, b Wheel) bool {
+		return a.File == b.File && a.Digest == b.Digest && slices.Equal(a.Environments, b.Environments)
+	}
+	return slices.Equal(p.Environments, other.Environments) && maps.EqualFunc(p.Tree, other.Tree, func(a, b Package) bool {
+		return a.Integrity == b.Integrity && slices.EqualFunc(a.Wheels, b.Wheels, sameWheel)
+	})
+}
+
+// PythonName returns the normalized name of the package at a key of a Python tree.
+func PythonName(key string) string {
+	name, _, _ := strings.Cut(key, "@")
+	return name
 }
 
 // Covers reports whether a file of a bundle comes from the bundle's own dependencies, which

@@ -65,14 +65,17 @@ func (p *Project) Path(name string) string { return filepath.Join(p.Dir, filepat
 // Write creates or replaces a file. One that starts with "#!" is executable.
 func (p *Project) Write(name, content string) {
 	p.t.Helper()
-	mode := os.FileMode(0o644)
-	if strings.HasPrefix(content, "#!") {
-		mode = 0o755
-	}
 	path := p.Path(name)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), mode)); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), fileMode(content))); err != nil {
 		p.t.Fatal(err)
 	}
+}
+
+func fileMode(content string) os.FileMode {
+	if strings.HasPrefix(content, "#!") {
+		return 0o755
+	}
+	return 0o644
 }
 
 // Read returns a file's contents.

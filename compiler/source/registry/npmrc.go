@@ -2,8 +2,6 @@ package registry
 
 import (
 	"cmp"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/base64"
 	"fmt"
 	"maps"
@@ -15,6 +13,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/bundlec/bundlec/compiler/source/web"
 )
 
 // settings is npm's configuration, with its references expanded.
@@ -108,27 +108,9 @@ func (s settings) authorization(u *url.URL) string {
 
 // transport returns an HTTP transport that uses the configured proxy and certificates.
 func (s settings) transport() (*http.Transport, error) {
-	t := http.DefaultTransport.(*http.Transport).Clone()
-	t.MaxIdleConnsPerHost = 16
-	if proxy, err := url.Parse(cmp.Or(s["https-proxy"], s["proxy"])); err == nil && proxy.Host != "" {
-		direct := strings.FieldsFunc(cmp.Or(s["noproxy"], os.Getenv("NO_PROXY"), os.Getenv("no_proxy")), func(r rune) bool { return r == ',' || r == ' ' })
-		t.Proxy = func(req *http.Request) (*url.URL, error) {
-			if slices.ContainsFunc(direct, func(domain string) bool {
-				return strings.HasSuffix("."+req.URL.Hostname(), "."+strings.TrimPrefix(domain, "."))
-			}) {
-				return nil, nil
-			}
-			return proxy, nil
-		}
-	}
-	if file := cmp.Or(s["cafile"], os.Getenv("NODE_EXTRA_CA_CERTS")); file != "" {
-		pem, err := os.ReadFile(file)
-		roots, poolErr := x509.SystemCertPool()
-		if err := cmp.Or(err, poolErr); err != nil {
-			return nil, fmt.Errorf("cannot read npm's certificates: %w", err)
-		}
-		roots.AppendCertsFromPEM(pem)
-		t.TLSClientConfig = &tls.Config{RootCAs: roots}
-	}
-	return t, nil
+	return web.Route{
+		Proxy:   cmp.Or(s["https-proxy"], s["proxy"]),
+		NoProxy: s["noproxy"],
+		CAFile:  cmp.Or(s["cafile"], os.Getenv("NODE_EXTRA_CA_CERTS")),
+	}.Transport("npm's")
 }

@@ -37,17 +37,29 @@ type Client struct {
 
 // Get writes the body at address to w. Its errors hold no URL.
 func (c Client) Get(ctx context.Context, address string, header http.Header, w io.Writer) error {
+	_, err := c.GetPage(ctx, address, header, w)
+	return err
+}
+
+// GetPage is Get for a body with links. It returns the URL that they are relative to,
+// which is where any redirects ended.
+func (c Client) GetPage(ctx context.Context, address string, header http.Header, w io.Writer) (*url.URL, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return errors.New("it is not a valid URL")
+		return nil, errors.New("it is not a valid URL")
 	}
 	maps.Copy(req.Header, header)
 	req.Header.Set("User-Agent", "bundlec")
 	resp, err := c.send(req)
 	if err != nil {
-		return cmp.Or(context.Cause(ctx), err)
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	defer resp.Body.Close()
+	err = copyBody(w, resp)
+	return resp.Request.URL, cmp.Or(context.Cause(ctx), err)
+}
+
+func copyBody(w io.Writer, resp *http.Response) (err error) {
 	switch {
 	case resp.StatusCode == http.StatusNotFound:
 		return ErrNotFound
@@ -61,7 +73,7 @@ func (c Client) Get(ctx context.Context, address string, header http.Header, w i
 	if size > tree.MaxTreeSize {
 		return fmt.Errorf("it is larger than the limit of %d MiB", tree.MaxTreeSize>>20)
 	}
-	return cmp.Or(context.Cause(ctx), err)
+	return err
 }
 
 // send makes a request, and repeats it while the server says it is busy or
