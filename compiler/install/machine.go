@@ -48,6 +48,7 @@ func (m machine) run(ctx context.Context, program string, args ...string) error 
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.WaitDelay = m.project, 2*time.Second
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // It is killed only after WaitDelay, so that it can clean up.
+	disk.QuoteForBatchFile(cmd)
 	said, err := cmd.CombinedOutput()
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) { // It succeeded, and left a process running.
 		return nil

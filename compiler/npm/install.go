@@ -88,11 +88,13 @@ func (e *Ecosystem) Pack(ctx context.Context, packages *ir.Packages, store func(
 	}
 	layout := packed.Layout{Packages: make([]packed.Package, len(placed))}
 	var loose []tree.File
+	// Only a launcher's packages are on a server's PATH.
+	forWindows := packages.Entry != "" && slices.ContainsFunc(e.platforms, func(p string) bool { return strings.HasPrefix(p, "windows/") })
 	// Of two programs with one name, npm keeps the first and tree.New the last.
 	for i, p := range slices.Backward(placed) {
 		var rewritten []tree.File
 		layout.Packages[i], rewritten = installed(stored[i], p.Path, placed)
-		loose = append(append(loose, rewritten...), shimsFor(p, stored[i].programs)...)
+		loose = append(append(loose, rewritten...), shimsFor(p, stored[i], forWindows)...)
 	}
 	return layout, tree.New(loose...), nil
 }
@@ -133,19 +135,33 @@ func (e *Ecosystem) storeAll(ctx context.Context, packages []placedPackage, stor
 }
 
 // shimsFor returns the entries for a top-level package's programs in
-// node_modules/.bin. An artifact has no links, so each is a shell script.
-func shimsFor(p placedPackage, programs map[string]string) []tree.File {
+// node_modules/.bin. An artifact has no links, so each is a shell script. For Windows
+// a program that node runs has a batch file too.
+func shimsFor(p placedPackage, stored storedPackage, forWindows bool) []tree.File {
 	folder := strings.TrimPrefix(p.Path, "node_modules/")
 	if strings.Contains(folder, "node_modules/") {
 		return nil
 	}
 	var shims []tree.File
-	for name, file := range programs {
+	for name, file := range stored.programs {
 		quoted := text.ShellQuote("/../" + folder + "/" + file)
 		script := fmt.Appendf(nil, "#!/bin/sh\nexec \"${0%%/*}\"%s \"$@\"\n", quoted)
 		shims = append(shims, tree.NewFile(binDir+name, script, true))
+		if options, ok := nodeOptions(tree.File{Path: file, Data: stored.shebangs[file]}); ok && forWindows {
+			shims = append(shims, tree.NewFile(binDir+name+".cmd", batchShim(options, folder+"/"+file), false))
+		}
 	}
 	return shims
+}
+
+// batchShim returns a batch file that has node run a script, given from node_modules.
+func batchShim(options []string, script string) []byte {
+	escape := strings.NewReplacer("%", "%%", `"`, `""`).Replace
+	command := "@node.exe"
+	for _, option := range options {
+		command += ` "` + escape(option) + `"`
+	}
+	return []byte(command + ` "%~dp0../` + escape(script) + "\" %*\r\n")
 }
 
 // installed lays a package out in dir as npm would leave it: its programs executable, and

@@ -25,7 +25,9 @@ type tarball struct {
 	files tree.Tree
 	// entries has each file's packed.Entry.Index.
 	entries map[string]int
-	size    int64
+	// shebangs has the first line of each script.
+	shebangs map[string][]byte
+	size     int64
 }
 
 // walkTarball visits the files of a tarball as npm installs them: without the top folder,
@@ -52,10 +54,13 @@ func walkTarball(archive tree.File, visit func(entry packed.Entry, head []byte, 
 }
 
 func readTarball(archive tree.File) (*tarball, error) {
-	t := &tarball{entries: make(map[string]int)}
+	t := &tarball{entries: make(map[string]int), shebangs: make(map[string][]byte)}
 	var files []tree.File
 	var held int64
 	err := walkTarball(archive, func(entry packed.Entry, head []byte, contents io.Reader) error {
+		if line, _, _ := bytes.Cut(head, []byte("\n")); bytes.HasPrefix(line, []byte("#!")) {
+			t.shebangs[entry.Name] = bytes.Clone(line)
+		}
 		var kept bytes.Buffer
 		if entry.Name == packageFile || hasCRLFShebang(head) {
 			if held += entry.Size; held > maxHeld {

@@ -22,7 +22,7 @@ func LockProject(ctx context.Context, dir string) (unlock func(), err error) {
 	if err := disk.WaitForLock(ctx, "another bundlec command in this project to finish", lock.TryLock); err != nil {
 		return nil, fmt.Errorf("cannot lock the project against other builds: %w", err)
 	}
-	return func() { lock.Close() }, nil
+	return func() { release(lock) }, nil
 }
 
 // PendingFile is a file's next contents, written but not yet in place. Once it
@@ -100,7 +100,7 @@ func (p *PendingFile) Commit() (changed bool, err error) {
 	if p.temp == "" {
 		return false, nil
 	}
-	if err := os.Rename(p.temp, p.target); err != nil {
+	if err := disk.Rename(p.temp, p.target); err != nil {
 		return false, writeError(p.target, err)
 	}
 	syncDir(filepath.Dir(p.target))

@@ -149,18 +149,18 @@ func (s *Stage) Close() {
 // next's old name.
 func swap(next, dir string) error {
 	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
-		return os.Rename(next, dir)
+		return disk.Rename(next, dir)
 	}
 	if err := exchange(next, dir); !errors.Is(err, errors.ErrUnsupported) {
 		return err
 	}
 	// Without an exchange there is a moment with no folder, but never a mixed one.
 	backup := backupName(dir)
-	if err := os.Rename(dir, backup); err != nil {
+	if err := disk.Rename(dir, backup); err != nil {
 		return err
 	}
-	if err := os.Rename(next, dir); err != nil {
-		return errors.Join(err, os.Rename(backup, dir))
+	if err := disk.Rename(next, dir); err != nil {
+		return errors.Join(err, disk.Rename(backup, dir))
 	}
 	_ = os.Rename(backup, next) // If this fails, the next build removes the backup.
 	return nil

@@ -13,6 +13,9 @@ import (
 // pathLock returns a lock on a folder or file itself, which leaves no lock file.
 func pathLock(path string) *flock.Flock { return flock.New(path, flock.SetFlag(os.O_RDONLY)) }
 
+// release ends the use of a pathLock.
+func release(lock *flock.Flock) { lock.Close() }
+
 // copyOwner gives file the group and the owner of another, as far as the system
 // allows: only root can give a file away, while any member can keep its group.
 func copyOwner(file *os.File, from fs.FileInfo) {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -38,7 +39,7 @@ func removeStaleTemps(target string) {
 		if stale, _ := lock.TryLock(); stale {
 			removeTree(temp)
 		}
-		lock.Close()
+		release(lock)
 	}
 }
 
@@ -118,7 +119,7 @@ func (t *tempDir) copy(from string, f tree.File) (err error) {
 
 func (t *tempDir) remove() {
 	removeTree(t.dir)
-	t.lock.Close()
+	release(t.lock)
 }
 
 // removeTree removes as much as it can, even from an artifact that was made
@@ -127,11 +128,15 @@ func removeTree(root string) {
 	if os.RemoveAll(root) == nil {
 		return
 	}
+	var names []string
 	_ = filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
+		names = append(names, name)
 		if err == nil && entry.IsDir() {
 			err = os.Chmod(name, dirMode)
 		}
 		return err
 	})
-	_ = os.RemoveAll(root)
+	for _, name := range slices.Backward(names) {
+		_ = os.Remove(name)
+	}
 }

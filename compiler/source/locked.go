@@ -36,6 +36,7 @@ func (r *Resolver) LockedFiles(name string, locked *lockfile.Bundle) (tree.Tree,
 	if result == nil {
 		return nil, firstError(diags)
 	}
+	result.KeepModesOf(locked)
 	result.KeepLineEndingsOf(locked.Digest)
 	switch {
 	case result.Files.Digest() == locked.Digest:

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"golang.org/x/text/unicode/norm"
@@ -138,6 +139,7 @@ func (r *Resolver) Resolve(b config.Bundle) (*Bundle, diag.List) {
 	}
 	if locked := r.opts.Lock.Bundle(b.Name); locked != nil && !diags.HasErrors() {
 		if at.origin.kind == folderOrigin {
+			result.KeepModesOf(locked)
 			diags.Add(checkLineEndings(b, result.Files, locked.Digest)...)
 		} else if r.opts.Update == nil || !r.opts.Update(b.Name) {
 			result.KeepLineEndingsOf(locked.Digest)
@@ -157,10 +159,13 @@ func (r *Resolver) declaredFolders() (folders []string) {
 
 // abs returns the absolute form of a path in the config.
 func (r *Resolver) abs(path string) string {
-	// A config's text is in NFC, but names that were made on a Mac may be in NFD.
-	written, decomposed := disk.Abs(r.opts.ProjectDir, path), disk.Abs(r.opts.ProjectDir, norm.NFD.String(path))
-	if decomposed != written && !exists(written) && exists(decomposed) {
-		return decomposed
+	written := disk.Abs(r.opts.ProjectDir, path)
+	// A config's text is in NFC, but names that were made on a Mac may be in NFD. A config
+	// that was written on Windows may have backslashes.
+	for _, spelling := range []string{norm.NFD.String(path), strings.ReplaceAll(path, `\`, "/")} {
+		if other := disk.Abs(r.opts.ProjectDir, spelling); other != written && !exists(written) && exists(other) {
+			return other
+		}
 	}
 	return written
 }

@@ -22,9 +22,8 @@ import (
 // the one that was opened.
 var ErrReplaced = errors.New("the artifact was rebuilt since it was opened; try again")
 
-// Artifact is one build. It keeps its folder open, so a rebuild at the same path never
-// mixes two builds: from the new one it reads only files that are the same in both.
-// It is safe for concurrent use.
+// Artifact is one build. A rebuild at the same path never mixes two builds: from the new
+// one it reads only files that are the same in both. It is safe for concurrent use.
 type Artifact struct {
 	*manifest.Manifest
 	// Dir is the absolute path that was opened.
@@ -32,7 +31,7 @@ type Artifact struct {
 	// Trust is the policy that accepted the artifact.
 	Trust trust.Policy
 
-	root    *os.Root
+	origin  origin
 	encoded []byte      // the manifest as it was read
 	opened  fs.FileInfo // of the manifest
 	folders sync.Map    // each *packed.Folder that has been asked for, by its Dir
@@ -74,14 +73,18 @@ func open(dir string) (*Artifact, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Artifact{Dir: dir, root: root}
+	defer root.Close()
+	a := &Artifact{Dir: dir}
+	if a.origin, err = originOf(root); err != nil {
+		return nil, err
+	}
 	a.encoded, a.opened, err = read(root, manifest.FileName, manifest.MaxSize)
 	if err == nil {
 		a.Manifest, err = manifest.Decode(a.encoded)
 	}
 	if err != nil {
-		defer root.Close()
-		if a.moved() {
+		defer a.Close()
+		if a.origin.moved() {
 			return nil, ErrReplaced
 		}
 		return nil, err
@@ -90,21 +93,14 @@ func open(dir string) (*Artifact, error) {
 }
 
 // Close closes the folder. Working copies stay usable.
-func (a *Artifact) Close() error { return a.root.Close() }
+func (a *Artifact) Close() error { return a.origin.close() }
 
 // Replaced reports whether Dir now has another manifest than the one that was
 // read, or none. It is cheap enough to poll.
 func (a *Artifact) Replaced() bool {
 	now, err := os.Stat(filepath.Join(a.Dir, manifest.FileName))
-	return err != nil || a.moved() ||
+	return err != nil || a.origin.moved() ||
 		!os.SameFile(now, a.opened) || now.Size() != a.opened.Size() || !now.ModTime().Equal(a.opened.ModTime())
-}
-
-// moved reports whether Dir no longer names the folder that is open.
-func (a *Artifact) moved() bool {
-	held, heldErr := a.root.Stat(".")
-	named, namedErr := os.Stat(a.Dir)
-	return heldErr != nil || namedErr != nil || !os.SameFile(held, named)
 }
 
 // ReadFile returns a file that the manifest lists, if it matches its digest, or
@@ -129,11 +125,11 @@ func (a *Artifact) ReadFile(path string) ([]byte, error) {
 	return data, err
 }
 
-// withRoot passes the open folder to a function that verifies what it reads. If a
+// withRoot passes the artifact's folder to a function that verifies what it reads. If a
 // rebuild has removed the files it tries the new folder, so that a gateway
 // that has refused the new build loses only what that build changed.
 func (a *Artifact) withRoot(verified func(from *os.Root) error) error {
-	err := verified(a.root)
+	err := a.origin.use(verified)
 	if err == nil || !a.Replaced() {
 		return err
 	}

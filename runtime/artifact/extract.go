@@ -36,7 +36,8 @@ func (a *Artifact) Folder(dir string) (*packed.Folder, error) {
 // VerifyFolder returns an error if a file that a folder is made from has changed or is
 // missing. A folder that a newer build has replaced passes, since nothing reads it any more.
 func (a *Artifact) VerifyFolder(ctx context.Context, folder *packed.Folder) error {
-	if err := verifyStored(ctx, a.root, folder); err != nil && !a.Replaced() {
+	err := a.origin.use(func(root *os.Root) error { return verifyStored(ctx, root, folder) })
+	if err != nil && !a.Replaced() {
 		return err
 	}
 	return nil

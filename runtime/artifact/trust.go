@@ -42,12 +42,15 @@ func (a *Artifact) accept(policy trust.Policy) (err error) {
 }
 
 // Signature returns the signature file as it is now, unchecked, or nil if there is none.
-func (a *Artifact) Signature() ([]byte, error) {
-	data, _, err := read(a.root, manifest.SignatureFile, trust.MaxSignatureSize)
+func (a *Artifact) Signature() (data []byte, err error) {
+	err = a.origin.use(func(root *os.Root) (err error) {
+		data, _, err = read(root, manifest.SignatureFile, trust.MaxSignatureSize)
+		return err
+	})
 	switch {
 	case err == nil:
 		return data, nil
-	case a.moved():
+	case a.origin.moved():
 		return nil, ErrReplaced
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil

@@ -67,8 +67,12 @@ func (a *Artifact) Verify(ctx context.Context) (Problems, error) {
 	if err != nil {
 		return nil, err
 	}
-	problems, err := compare(ctx, a.root, files, everything)
-	if (err != nil || len(problems) > 0) && a.moved() {
+	var problems Problems
+	err = a.origin.use(func(root *os.Root) (err error) {
+		problems, err = compare(ctx, root, files, everything)
+		return err
+	})
+	if (err != nil || len(problems) > 0) && a.origin.moved() {
 		return nil, ErrReplaced
 	}
 	return problems, err

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +22,9 @@ import (
 	"github.com/bundlec/bundlec/ir/disk"
 	"github.com/bundlec/bundlec/ir/tree"
 )
+
+// hasExecutableBit says whether this system's files have one.
+const hasExecutableBit = runtime.GOOS != "windows"
 
 // pathSet is a set of absolute paths.
 type pathSet map[string]bool
@@ -106,6 +110,10 @@ func (d *dir) entry(info fs.FileInfo) volume.Entry {
 		Ignored:    d.workTree.ignored[path],
 		Output:     d.opener.outputs[path],
 		Personal:   volume.IsPersonal(filepath.Base(d.path), info.Name()),
+	}
+	if !hasExecutableBit {
+		executable, tracked := d.workTree.executable[path]
+		e.Executable, e.ModeUnknown = executable, !tracked
 	}
 	if d.workTree.emptySubmodules[path] {
 		e.Kind = volume.Submodule

@@ -10,6 +10,7 @@ import (
 	"github.com/bundlec/bundlec/compiler/source/git"
 	"github.com/bundlec/bundlec/compiler/source/volume"
 	"github.com/bundlec/bundlec/ir/disk"
+	"github.com/bundlec/bundlec/ir/tree"
 )
 
 // ErrWorkTree reports that git could not list a work tree. Going on without the
@@ -23,6 +24,9 @@ const maxScope = 200
 type workTree struct {
 	ignored         pathSet
 	emptySubmodules pathSet // never checked out
+	// executable has each tracked file's bit in the index, which a checkout on another
+	// system would give it. It is empty where files have a bit of their own.
+	executable map[string]bool
 }
 
 // workTreeQuery names a work tree by its top folder. Unless whole is set, only the
@@ -47,9 +51,18 @@ func readWorkTree(ctx context.Context, top string, scope []string) (workTree, er
 	if err != nil {
 		return workTree{}, fmt.Errorf("%w: %w", ErrWorkTree, err)
 	}
-	w := workTree{pathSet{}, pathSet{}}
+	w := workTree{pathSet{}, pathSet{}, map[string]bool{}}
 	for _, path := range ignored {
 		w.ignored[filepath.Join(top, path)] = true
+	}
+	if !hasExecutableBit {
+		modes, err := git.IndexModes(ctx, top, scope)
+		if err != nil {
+			return workTree{}, fmt.Errorf("%w: %w", ErrWorkTree, err)
+		}
+		for path, mode := range modes {
+			w.executable[filepath.Join(top, path)] = tree.IsExecutable(mode)
+		}
 	}
 	file := filepath.Join(top, volume.SubmoduleFile)
 	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {

@@ -2,6 +2,8 @@ package git
 
 import (
 	"context"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,12 +19,37 @@ import (
 // The user's global ignore file and the file system's view of case do not
 // count, since they differ between machines.
 func Ignored(ctx context.Context, top string, scope []string) ([]string, error) {
-	args := []string{
+	paths, err := listFiles(ctx, top, scope, "--others", "--ignored", "--exclude-standard", "--directory")
+	for i, path := range paths {
+		paths[i] = strings.TrimSuffix(path, "/")
+	}
+	return paths, err
+}
+
+// IndexModes returns the permissions that the index has for each tracked file. Its
+// arguments and paths are as for Ignored.
+func IndexModes(ctx context.Context, top string, scope []string) (map[string]fs.FileMode, error) {
+	records, err := listFiles(ctx, top, scope, "--stage")
+	modes := make(map[string]fs.FileMode, len(records))
+	for _, record := range records {
+		var mode fs.FileMode
+		if _, err := fmt.Sscanf(record, "%o", &mode); err != nil {
+			return nil, fmt.Errorf("git listed %q, which has no mode", record)
+		}
+		_, path, _ := strings.Cut(record, "\t")
+		modes[path] = mode.Perm()
+	}
+	return modes, err
+}
+
+// listFiles returns the records of `git ls-files`, and none if top is no work tree after all.
+func listFiles(ctx context.Context, top string, scope []string, flags ...string) ([]string, error) {
+	args := append([]string{
 		"-c", "core.excludesFile=" + os.DevNull, "-c", "core.ignoreCase=false", "-c", "core.precomposeUnicode=false",
 		// A work tree often has another owner in a container. Listing it runs none of its programs.
 		"-c", "safe.directory=" + filepath.ToSlash(top),
-		"--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory",
-	}
+		"--literal-pathspecs", "ls-files", "-z",
+	}, flags...)
 	if len(scope) > 0 {
 		// Git fails if every path lies deep in one ignored folder, so .git is added, which never does.
 		args = append(append(args, "--", ".git"), scope...)
@@ -31,11 +58,7 @@ func Ignored(ctx context.Context, top string, scope []string) ([]string, error) 
 	if err != nil && !failedWith(err, "not a git repository", "invalid gitfile") {
 		return nil, err
 	}
-	var paths []string
-	for path := range strings.FieldsFuncSeq(out, func(r rune) bool { return r == 0 }) {
-		paths = append(paths, strings.TrimSuffix(path, "/"))
-	}
-	return paths, nil
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), nil
 }
 
 // IgnoresFolder reports whether dir, which need not exist, lies in a work tree that

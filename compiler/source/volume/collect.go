@@ -64,7 +64,7 @@ func Collect(root Dir, req Request) (*Result, diag.List) {
 		return nil, append(w.diags, diag.Errorf(w.pos(b), "path-clash", "%q and %q cannot both exist on a file system that ignores case or Unicode form", a, b).
 			WithFix("rename one, or leave it out with exclude_files"))
 	}
-	return &Result{files, w.leftOut, w.filter, w.links, w.stored}, append(w.diags, w.filter.unused(w.seen, w.leftOut)...)
+	return &Result{files, w.leftOut, w.filter, w.links, w.stored, w.modeUnknown}, append(w.diags, w.filter.unused(w.seen, w.leftOut)...)
 }
 
 // subdirAdvice offers the folders beside one that cannot be used.
@@ -97,17 +97,18 @@ type walker struct {
 	base   string // the path in the source of the bundle's root
 	filter filter
 
-	open      []string // the source paths of the folders being walked, to notice loops
-	entries   int
-	size      int64
-	overLimit bool
-	files     []tree.File
-	stored    []tree.File // see Result
-	deferred  []deferredFile
-	leftOut   []ir.Omission
-	links     []innerLink
-	seen      []string // the name of every entry, left out or not
-	diags     diag.List
+	open        []string // the source paths of the folders being walked, to notice loops
+	entries     int
+	size        int64
+	overLimit   bool
+	files       []tree.File
+	stored      []tree.File // see Result
+	modeUnknown []string    // see Result
+	deferred    []deferredFile
+	leftOut     []ir.Omission
+	links       []innerLink
+	seen        []string // the name of every entry, left out or not
+	diags       diag.List
 }
 
 type deferredFile struct {
@@ -264,6 +265,9 @@ func (w *walker) read(dir Dir, name string, e Entry) {
 			}
 		}
 		w.files = append(w.files, tree.NewFile(name, data, e.Executable))
+		if e.ModeUnknown {
+			w.modeUnknown = append(w.modeUnknown, name)
+		}
 	}
 }
 

@@ -1,9 +1,11 @@
 package volume
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/lockfile"
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
@@ -16,6 +18,8 @@ type Result struct {
 	links  []innerLink
 	// stored has the files whose line endings were converted, as the source stores them.
 	stored []tree.File
+	// modeUnknown has the files of which the source cannot say whether they are executable.
+	modeUnknown []string
 }
 
 // innerLink is a symlink whose target is in the bundle too. Both are paths in the bundle.
@@ -27,6 +31,33 @@ func (r *Result) KeepLineEndingsOf(locked tree.Sum) {
 	if stored := r.Files.With(r.stored...); len(r.stored) > 0 && stored.Digest() == locked {
 		r.Files = stored
 	}
+}
+
+// KeepModesOf takes from a lock's entry the executable bits that the source cannot give.
+//
+// The entry lists what is executable in the build, which lacks excluded components and
+// follows the patches. If only that sets its digest apart, the digest proves another
+// choice right: that the other scripts are executable too, or that nothing is.
+func (r *Result) KeepModesOf(locked *lockfile.Bundle) {
+	unknown := r.Files.Only(r.modeUnknown)
+	if len(unknown) == 0 {
+		return
+	}
+	filesWhere := func(isExecutable func(tree.File) bool) tree.Tree {
+		for i, f := range unknown {
+			unknown[i].Executable = isExecutable(f)
+		}
+		return r.Files.With(unknown...)
+	}
+	isListed := func(f tree.File) bool { return locked.Executables[f.Path] != "" }
+	isListedOrScript := func(f tree.File) bool { return isListed(f) || bytes.HasPrefix(f.Data, []byte("#!")) }
+	for _, files := range []tree.Tree{r.Files, filesWhere(isListedOrScript)} {
+		if files.Digest() == locked.Digest {
+			r.Files = files
+			return
+		}
+	}
+	r.Files = filesWhere(isListed)
 }
 
 // ReasonToLeaveOut returns why a file is not in the bundle, or would not be if the

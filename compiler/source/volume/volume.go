@@ -38,13 +38,14 @@ func KindOf(mode fs.FileMode) Kind {
 
 // Entry is one name in a folder.
 type Entry struct {
-	Name       string
-	Kind       Kind
-	Size       int64
-	Executable bool
-	Ignored    bool // by the git work tree that holds it
-	Personal   bool // on disk, with a name that by convention holds credentials or one person's settings
-	Output     bool // of this build
+	Name        string
+	Kind        Kind
+	Size        int64
+	Executable  bool
+	ModeUnknown bool // so Executable is false for want of an answer
+	Ignored     bool // by the git work tree that holds it
+	Personal    bool // on disk, with a name that by convention holds credentials or one person's settings
+	Output      bool // of this build
 }
 
 // Dir is an open folder of a source. No method follows a link, and each is
