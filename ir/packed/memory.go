@@ -9,13 +9,17 @@ import (
 )
 
 // Unpacked returns the files of the folder dir with their contents and relative to it,
-// given the artifact's files with theirs.
+// given the artifact's files with theirs. It serves every environment: a package that only
+// some of them use lies in its VariantDir.
 func Unpacked(artifact tree.Tree, dir string) (tree.Tree, error) {
 	read := func(path string) ([]byte, error) {
 		f, _ := artifact.Lookup(path) // Open has found every path that is asked for.
 		return f.Data, nil
 	}
 	folder, err := Open(artifact, dir, read)
+	if err == nil {
+		folder, err = folder.withAllVariants()
+	}
 	if err != nil || len(folder.Packages) == 0 {
 		return artifact.Sub(dir), err
 	}

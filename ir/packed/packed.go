@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/ir/text"
@@ -19,6 +18,7 @@ import (
 // Layout says which files of a folder come from archives. Its JSON is part of the
 // artifact's format.
 type Layout struct {
+	// Packages are in order. Of two that place one file, the later counts.
 	Packages []Package `json:"packages"`
 }
 
@@ -26,7 +26,9 @@ type Layout struct {
 type Package struct {
 	Archive string `json:"archive"` // its path in the artifact
 	Dir     string `json:"dir"`     // relative to the folder
-	Files   []File `json:"files"`
+	// Environments are those in which it is unpacked; see ir.Packages. None stands for all.
+	Environments []string `json:"environments,omitempty"`
+	Files        []File   `json:"files"`
 }
 
 // File is what one entry of an archive becomes.
@@ -89,46 +91,6 @@ func (p Package) Unpack(archive io.Reader, want tree.Tree, write func(tree.File,
 		return fmt.Errorf("cannot unpack %s: %w", text.Line(p.Dir), err)
 	}
 	return nil
-}
-
-// Folder is a folder of an artifact, whether or not any of it is packed.
-type Folder struct {
-	Dir      string
-	Packages []Package
-	// Files is all that it has once it is unpacked, relative to Dir.
-	Files tree.Tree
-	// Stored is the files of the artifact that it is made from: those under Dir, its
-	// layout and its archives.
-	Stored tree.Tree
-}
-
-// Open describes the folder dir of an artifact with these files. It reads the layout alone.
-func Open(artifact tree.Tree, dir string, read func(path string) ([]byte, error)) (*Folder, error) {
-	folder := &Folder{Dir: dir, Files: artifact.Sub(dir), Stored: artifact.Under(dir)}
-	name := manifest.LayoutFile(dir)
-	if !artifact.Has(name) {
-		return folder, nil
-	}
-	data, err := read(name)
-	if err != nil {
-		return nil, err
-	}
-	var layout Layout
-	if err := json.Unmarshal(data, &layout); err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", name, text.ExplainJSON(err))
-	}
-	if i := slices.IndexFunc(layout.Packages, func(p Package) bool { return !artifact.Has(p.Archive) }); i >= 0 {
-		return nil, fmt.Errorf("%s names the archive %q, which the manifest does not list", name, layout.Packages[i].Archive)
-	}
-	folder.Packages = layout.Packages
-	folder.Files = layout.Files().With(folder.Files...)
-	folder.Stored = folder.Stored.With(artifact.Only(layout.Stored(dir))...)
-	for _, f := range folder.Files {
-		if err := tree.CheckPath(f.Path); err != nil {
-			return nil, fmt.Errorf("%s lists the file %q, but %w", name, f.Path, err)
-		}
-	}
-	return folder, nil
 }
 
 // Digest changes whenever the unpacked folder dir does. It needs no layout to be read.

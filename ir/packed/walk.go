@@ -1,23 +1,16 @@
 package packed
 
 import (
-	"archive/tar"
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"path"
-	"slices"
 	"strings"
-
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/bundlec/bundlec/ir/tree"
 )
-
-// maxStreamSize leaves each entry room for its headers and padding. Extended headers
-// could otherwise expand without end.
-const maxStreamSize = tree.MaxTreeSize + tree.MaxFiles*2048
 
 // Entry is a regular file in an archive.
 type Entry struct {
@@ -28,77 +21,91 @@ type Entry struct {
 	Executable bool
 }
 
-// Walk streams each regular file of a tar or tgz archive to visit. It stops at an entry
-// that is unsafe or past the limits, before it reads that entry's contents.
+// Walk streams each regular file of a tar, tgz or zip archive to visit. It stops at an entry
+// that is unsafe or past the limits, before it reads that entry's contents. A zip is
+// held in memory meanwhile, unless archive also has the methods ReadAt and Size.
 func Walk(archive io.Reader, visit func(Entry, io.Reader) error) error {
-	stream, err := decompress(archive)
+	w := &walker{visit: visit, room: tree.MaxTreeSize}
+	buffered := bufio.NewReaderSize(archive, 32<<10)
+	magic, _ := buffered.Peek(4) // A failure shows at the next read.
+	if string(magic) != zipMagic {
+		return w.walkTar(buffered, strings.HasPrefix(string(magic), gzipMagic))
+	}
+	if whole, ok := archive.(sizedReaderAt); ok {
+		return w.walkZip(whole)
+	}
+	data, err := io.ReadAll(buffered)
 	if err != nil {
+		return err
+	}
+	return w.walkZip(bytes.NewReader(data))
+}
+
+// walker applies the rules that hold for the entries of every format.
+type walker struct {
+	visit func(Entry, io.Reader) error
+	index int   // of the next entry
+	room  int64 // what the archive may still expand to
+}
+
+// header is what an archive says of an entry.
+type header struct {
+	name       string
+	size       int64
+	regular    bool
+	executable bool
+	// target is where a link leads, from the top of the archive, and link is how that was written.
+	target, link string
+}
+
+// asSymlink returns the header of a symbolic link.
+func (h header) asSymlink(link string) header {
+	h.link = link
+	if h.target, _ = tree.CleanPath(link); !path.IsAbs(h.target) {
+		name, _ := tree.CleanPath(h.name)
+		h.target = path.Dir(name) + "/" + h.target
+	}
+	return h
+}
+
+// next judges an entry, and visits it if it is a regular file.
+func (w *walker) next(h header, contents io.Reader) error {
+	if w.index == tree.MaxFiles {
+		return fmt.Errorf("the archive has more than the limit of %d entries", tree.MaxFiles)
+	}
+	name, err := w.check(h)
+	if err != nil {
+		return refused(h.name, err)
+	}
+	entry := Entry{w.index, name, h.size, h.executable}
+	w.index++
+	w.room -= h.size
+	if !h.regular {
+		return nil
+	}
+	if err = w.visit(entry, contents); errors.Is(err, io.ErrUnexpectedEOF) {
 		return damaged(err)
 	}
-	limited := &io.LimitedReader{R: stream, N: maxStreamSize}
-	r := tar.NewReader(limited)
-	room := int64(tree.MaxTreeSize)
-	for index := 0; ; index++ {
-		header, err := r.Next()
-		switch {
-		case limited.N == 0:
-			return fmt.Errorf("its headers expand past the limit of %d MiB", tree.MaxTreeSize>>20)
-		case errors.Is(err, io.EOF) && index > 0:
-			return nil
-		case err != nil && !errors.Is(err, tar.ErrInsecurePath): // check judges the names.
-			return damaged(err)
-		case index == tree.MaxFiles:
-			return fmt.Errorf("the archive has more than the limit of %d entries", tree.MaxFiles)
-		}
-		if err := check(header, room); err != nil {
-			return fmt.Errorf("the entry %.200q is refused: %w", header.Name, err)
-		}
-		room -= max(header.Size, 0)
-		if header.Typeflag != tar.TypeReg && header.Typeflag != tar.TypeGNUSparse {
-			continue
-		}
-		entry := Entry{index, path.Clean(header.Name), header.Size, tree.IsExecutable(header.FileInfo().Mode())}
-		if err := visit(entry, r); errors.Is(err, io.ErrUnexpectedEOF) {
-			return damaged(err)
-		} else if err != nil {
-			return err
-		}
-	}
+	return err
 }
 
-func decompress(archive io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReaderSize(archive, 32<<10)
-	if magic, _ := buffered.Peek(2); string(magic) != "\x1f\x8b" { // A failure shows at the next read.
-		return buffered, nil
+// check returns an entry's clean name, or why it is refused. No link is ever made, but a
+// package with one that leads elsewhere means harm.
+func (w *walker) check(h header) (string, error) {
+	if h.size < 0 || h.size > w.room {
+		return "", fmt.Errorf("it expands the archive past the limit of %d MiB", tree.MaxTreeSize>>20)
 	}
-	return gzip.NewReader(buffered)
-}
-
-// check returns why an entry is refused, given the room that the archive has left. No
-// link is ever made, but a package with one that leads elsewhere means harm.
-func check(header *tar.Header, room int64) error {
-	name, inside := tree.CleanPath(header.Name)
+	name, err := tree.EntryPath(h.name)
 	top, _, _ := strings.Cut(name, "/")
-	target, targetInside := tree.CleanPath(header.Linkname)
-	if header.Typeflag == tar.TypeSymlink && !path.IsAbs(target) {
-		target, targetInside = tree.CleanPath(path.Dir(name) + "/" + target)
+	if target, inside := tree.CleanPath(h.target); err == nil && h.link != "" && (!inside || !tree.Within(target, top)) {
+		return "", fmt.Errorf("it is a link to %.200q, which is outside the package", h.link)
 	}
-	isLink := header.Typeflag == tar.TypeSymlink || header.Typeflag == tar.TypeLink
-	switch {
-	case header.Size > room:
-		return fmt.Errorf("it expands the archive past the limit of %d MiB", tree.MaxTreeSize>>20)
-	case header.Typeflag == tar.TypeXGlobalHeader: // Its name is no path.
-	case !inside || slices.Contains(strings.Split(header.Name, "/"), ".."):
-		return errors.New("its path leaves the archive")
-	case len(name) > maxPath:
-		return fmt.Errorf("its path is longer than the limit of %d bytes", maxPath)
-	case isLink && (!targetInside || !tree.Within(target, top)):
-		return fmt.Errorf("it is a link to %.200q, which is outside the package", header.Linkname)
-	}
-	return nil
+	return name, err
 }
 
-const maxPath = 4096
+func refused(name string, err error) error {
+	return fmt.Errorf("the entry %.200q is refused: %w", name, err)
+}
 
 func damaged(err error) error {
 	return fmt.Errorf("the archive is damaged or cut short: %w", err)

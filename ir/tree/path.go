@@ -18,6 +18,7 @@ const (
 	MaxTreeSize = 512 << 20
 	MaxFiles    = 100_000
 	MaxDepth    = 64
+	MaxPath     = 4096 // in bytes, of a link's target too
 )
 
 // CheckPath returns why p cannot name a file in a tree, or nil if it can.
@@ -43,6 +44,20 @@ func CleanPath(written string) (clean string, inside bool) {
 	first, _, _ := strings.Cut(clean, "/")
 	hasDrive := len(clean) >= 2 && clean[1] == ':'
 	return clean, first != "" && first != ".." && first != "~" && !hasDrive
+}
+
+// EntryPath returns the name of an archive's entry without "./" and doubled slashes, or
+// why no unpacker should be given it.
+func EntryPath(name string) (string, error) {
+	slashed := strings.ReplaceAll(name, `\`, "/")
+	hasDrive := len(slashed) > 2 && slashed[1:3] == ":/"
+	switch {
+	case path.IsAbs(slashed) || hasDrive || strings.Contains("/"+slashed+"/", "/../"):
+		return "", errors.New("its path leaves the archive")
+	case len(name) > MaxPath:
+		return "", fmt.Errorf("its path is longer than the limit of %d bytes", MaxPath)
+	}
+	return path.Clean(name), nil
 }
 
 // Clash finds two paths that cannot both exist on every system: they, or their

@@ -97,21 +97,9 @@ func (b *builder) count(size int64) error {
 	return nil
 }
 
-// cleanName returns an entry's path without "./" and doubled slashes.
-func cleanName(name string) (string, error) {
-	hasDrive := len(name) > 2 && name[1:3] == ":/"
-	switch {
-	case path.IsAbs(name) || hasDrive || strings.Contains("/"+name+"/", "/../"):
-		return "", errors.New("its path leaves the archive")
-	case len(name) > volume.MaxPath:
-		return "", fmt.Errorf("its path is longer than the limit of %d bytes", volume.MaxPath)
-	}
-	return path.Clean(name), nil
-}
-
 // add puts n into the listing, with the folders above it.
 func (b *builder) add(name string, n *volume.Node) error {
-	name, err := cleanName(name)
+	name, err := tree.EntryPath(name)
 	if err != nil || name == "." && n.Kind == volume.Folder {
 		return err
 	}
