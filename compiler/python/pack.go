@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -86,9 +85,8 @@ func (p *packer) Pack(ctx context.Context, packages *ir.Packages, store func(arc
 func wheelsInOrder(packages *ir.Packages) []*placedWheel {
 	var shared, variants []*placedWheel
 	for _, key := range slices.Sorted(maps.Keys(packages.Tree)) {
-		project, _, _ := strings.Cut(key, "@")
 		for _, w := range packages.Tree[key].Wheels {
-			if placed := (&placedWheel{project: project, Wheel: w}); len(w.Environments) == 0 {
+			if placed := (&placedWheel{project: ir.PythonName(key), Wheel: w}); len(w.Environments) == 0 {
 				shared = append(shared, placed)
 			} else {
 				variants = append(variants, placed)
