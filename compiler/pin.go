@@ -3,6 +3,7 @@ package compiler
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -55,6 +56,7 @@ func (p *Project) Pin(ctx context.Context, opts Options, servers []string, surve
 		return nil, nil, err
 	}
 	pinned, surveyDiags := recordPins(result.Lock, outcomes)
+	result.bundleDiags.Add(passes.WorkspaceCopies(result.Program, os.DirFS(p.Dir), m.Pin)...)
 	if err := p.applyNewPins(result, opts, m); err != nil {
 		return nil, nil, err
 	}
@@ -64,14 +66,30 @@ func (p *Project) Pin(ctx context.Context, opts Options, servers []string, surve
 		}
 	}
 	result.Diagnostics.Add(surveyDiags...)
-	for _, kind := range []ir.Kind{ir.KindMCPServer, ir.KindLSPServer} {
-		for b, c := range result.Program.Active(kind) {
-			if m.Pin(b, c) {
-				result.Diagnostics.Add(c.Server().Unavailable...)
+	result.Diagnostics.Add(packageFailures(result.Program, m.Pin)...)
+	return result, pinned, nil
+}
+
+// packageFailures says whose packages could not be had. That is only a warning for what was
+// not selected, which does not fail this command but will fail the next build.
+func packageFailures(program *ir.Program, selected func(*ir.Bundle, *ir.Component) bool) (diags diag.List) {
+	add := func(failures diag.List, isSelected bool) {
+		for _, d := range failures {
+			if !isSelected {
+				d.Severity = diag.Warning
 			}
+			diags.Add(d)
 		}
 	}
-	return result, pinned, nil
+	for _, b := range program.Bundles {
+		add(b.Unavailable, selected(b, nil))
+	}
+	for _, kind := range []ir.Kind{ir.KindMCPServer, ir.KindLSPServer} {
+		for b, c := range program.Active(kind) {
+			add(c.Server().Unavailable, selected(b, c))
+		}
+	}
+	return diags.Sorted() // A server repeats its bundle's failure, and the first is kept.
 }
 
 // applyNewPins makes the result's lock again after its pins were changed. The bundles

@@ -76,6 +76,9 @@ type Bundle struct {
 	PackedFiles tree.Tree
 	// MissingPackages names those dependencies if they are neither pinned nor shipped.
 	MissingPackages []string
+	// Unavailable says why `pin` could not get them. That fails only the servers that
+	// run the bundle's code.
+	Unavailable diag.List
 }
 
 // About is what a bundle says of itself. None of it is trusted or needed.

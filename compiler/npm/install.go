@@ -14,7 +14,6 @@ import (
 
 	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/ir"
-	"github.com/bundlec/bundlec/ir/diag"
 	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/ir/packed"
 	"github.com/bundlec/bundlec/ir/text"
@@ -52,22 +51,6 @@ func place(packages *ir.Packages) ([]placedPackage, error) {
 	return placed, nil
 }
 
-// Warnings implements launcher.Ecosystem.
-func (e *Ecosystem) Warnings(packages *ir.Packages, pos diag.Pos, user string) (diags diag.List) {
-	placed, _ := place(packages) // Pack reports the error.
-	for _, p := range selectFor(e.platforms, placed) {
-		if p.InstallScript {
-			diags.Add(diag.Warnf(pos, "install-script", "%s@%s, which %s uses, has an install script that is never run", p.Name, p.Version, user).
-				WithFix("many packages work without it; if this one does not, install the server yourself and set its command"))
-		}
-		if !runsOnAny(p.Package, e.platforms) {
-			diags.Add(diag.Warnf(pos, "package-platform", "%s@%s, which %s needs, runs on none of %s", p.Name, p.Version, user, strings.Join(e.platforms, ", ")).
-				WithFix("add one of its platforms to the config's platforms, or leave the server out"))
-		}
-	}
-	return diags
-}
-
 // storedPackage is a package whose tarball is in the artifact.
 type storedPackage struct {
 	*tarball
@@ -96,7 +79,24 @@ func (e *Ecosystem) Pack(ctx context.Context, packages *ir.Packages, store func(
 		layout.Packages[i], rewritten = installed(stored[i], p.Path, placed)
 		loose = append(append(loose, rewritten...), shimsFor(p, stored[i], forWindows)...)
 	}
-	return layout, tree.New(loose...), nil
+	return layout, tree.New(loose...), checkClashes(layout, loose)
+}
+
+// checkClashes refuses packages that would overwrite each other on some file system. Each
+// was checked alone, so only its folder and its own node_modules can meet another's.
+func checkClashes(layout packed.Layout, loose []tree.File) error {
+	files := slices.Clone(loose)
+	for _, p := range layout.Packages {
+		for i, f := range p.Files {
+			if top, _, _ := strings.Cut(f.Path, "/"); i == 0 || strings.EqualFold(top, "node_modules") {
+				files = append(files, tree.File{Path: p.Dir + "/" + f.Path})
+			}
+		}
+	}
+	if first, second, found := tree.New(files...).Clash(); found {
+		return launcher.Refuse(fmt.Errorf("%.200q clashes with %.200q on a file system that ignores case or Unicode form", second, first))
+	}
+	return nil
 }
 
 // storeAll fetches and reads each package, and passes its tarball to store unless
@@ -192,9 +192,7 @@ func installed(p storedPackage, dir string, all []placedPackage) (layout packed.
 
 // programsIn returns those of a package's declared programs that it really has.
 func programsIn(files tree.Tree) map[string]string {
-	file, _ := files.Lookup(packageFile)
-	declared, _ := decodeJSON[packageJSON](packageFile, file.Data) // Without one there are no programs.
-	programs := declared.programs()
+	programs := manifestOf(files).programs()
 	maps.DeleteFunc(programs, func(_, file string) bool { return !files.Has(file) })
 	return programs
 }

@@ -2,7 +2,6 @@ package npm
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/ir"
-	"github.com/bundlec/bundlec/ir/text"
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
@@ -24,7 +22,6 @@ type lockEntry struct {
 	packageJSON
 	Resolved         string     `json:"resolved"`
 	Integrity        string     `json:"integrity"`
-	License          stringList `json:"license"`
 	OS               stringList `json:"os"`
 	CPU              stringList `json:"cpu"`
 	Libc             stringList `json:"libc"`
@@ -37,68 +34,6 @@ type lockEntry struct {
 	HasInstallScript bool       `json:"hasInstallScript"`
 }
 
-// packageJSON is what we read of a package.json, which a lock entry repeats.
-type packageJSON struct {
-	Name                 string            `json:"name"`
-	Version              string            `json:"version"`
-	Bin                  json.RawMessage   `json:"bin"`
-	Dependencies         map[string]string `json:"dependencies"`
-	OptionalDependencies map[string]string `json:"optionalDependencies"`
-	PeerDependencies     map[string]string `json:"peerDependencies"`
-}
-
-// programs maps the names of a package's programs to their files, as npm reads
-// "bin": a single path is named after the package, and no path leaves it.
-func (p packageJSON) programs() map[string]string {
-	var declared map[string]string
-	var single string
-	if json.Unmarshal(p.Bin, &single) == nil && single != "" {
-		declared = map[string]string{p.Name: single}
-	} else if json.Unmarshal(p.Bin, &declared) != nil {
-		return nil
-	}
-	programs := make(map[string]string, len(declared))
-	for _, name := range slices.Sorted(maps.Keys(declared)) {
-		file := path.Clean("/" + strings.ReplaceAll(declared[name], `\`, "/"))[1:]
-		if name = path.Base(name); packageName.MatchString(name) && file != "" {
-			programs[name] = file
-		}
-	}
-	return programs
-}
-
-// stringList is a list of strings that old packages also write as one string, or as
-// objects with a "type".
-type stringList []string
-
-func (l *stringList) UnmarshalJSON(data []byte) error {
-	var value any
-	if err := json.Unmarshal(data, &value); err != nil {
-		return err
-	}
-	items, isList := value.([]any)
-	if !isList {
-		items = []any{value}
-	}
-	for _, item := range items {
-		if object, ok := item.(map[string]any); ok {
-			item = object["type"]
-		}
-		if s, ok := item.(string); ok {
-			*l = append(*l, s)
-		}
-	}
-	return nil
-}
-
-func decodeJSON[T any](name string, data []byte) (T, error) {
-	var value T
-	if err := json.Unmarshal(text.Decode(data), &value); err != nil {
-		return value, launcher.Unpinnablef("%s is not what npm writes: %v", name, text.ExplainJSON(err))
-	}
-	return value, nil
-}
-
 // tree returns what a production install would fetch, on any platform.
 func (l packageLock) tree() (map[string]ir.Package, error) {
 	packages := make(map[string]ir.Package)
@@ -109,15 +44,18 @@ func (l packageLock) tree() (map[string]ir.Package, error) {
 		if at == "" || entry.Dev || entry.Extraneous || entry.InBundle && !l.bundledByRoot(at) {
 			continue
 		}
+		if entry.Optional && entry.Version == "" && !entry.Link { // npm's note of a package that the registry lacks
+			continue
+		}
 		folder, ok := pathName(at)
 		name := cmp.Or(entry.Name, folder)
 		downloaded := entry.Resolved == "" || isURL(entry.Resolved) // npm can be told to omit the address.
 		if !ok || entry.Link || !downloaded || byURL[folder] {
-			return nil, launcher.Unpinnablef("the package %q comes from git, a folder or a URL, and not from a registry", cmp.Or(name, at))
+			return nil, notFromRegistry(cmp.Or(name, at))
 		}
 		integrity := tree.StrongestIntegrity(entry.Integrity)
 		if integrity == "" {
-			return nil, launcher.Unpinnablef("npm has no integrity hash for %s@%s", name, entry.Version)
+			return nil, launcher.Unpinnablef("there is no integrity hash for %s@%s", name, entry.Version)
 		}
 		if name == folder {
 			name = ""
@@ -129,6 +67,10 @@ func (l packageLock) tree() (map[string]ir.Package, error) {
 		}
 	}
 	return packages, nil
+}
+
+func notFromRegistry(name string) error {
+	return launcher.Unpinnablef("the package %q comes from git, a folder or a URL, and not from a registry", name)
 }
 
 // bundledByRoot reports whether a package is marked as bundled only because the

@@ -32,7 +32,7 @@ func vendorPackages(b *bundleState) {
 	own := vendoring{bundleState: b, ecosystem: b.NPM}
 	err := own.vendorDependencies()
 	own.reportDependencies(err)
-	if err != nil {
+	if err != nil && b.Packages == nil {
 		b.MissingPackages = npm.DependencyNames(b.Files)
 	}
 	for _, c := range b.Components {
@@ -78,6 +78,9 @@ func (v vendoring) vendorDependencies() error {
 	}
 	v.Packages, v.Packed, v.PackedFiles = packages, layout.Stored(dir), layout.Files()
 	v.Files = v.Files.With(loose...)
+	for _, s := range v.serversRunningOwnCode() {
+		s.Replacement = npm.WithoutInstall(s, v.Files)
+	}
 	return nil
 }
 
@@ -150,13 +153,13 @@ func (v vendoring) isBeingPinned() bool { return v.Pin != nil && v.Pin(v.Bundle,
 // pack puts a tree's archives in the artifact, and their layout for the folder dir. The
 // caller must put the loose files in that folder.
 func (v vendoring) pack(packages *ir.Packages, dir string) (layout packed.Layout, loose tree.Tree, err error) {
+	if layout, loose, err = v.ecosystem.Pack(v.ctx, packages, v.Emit); err == nil {
+		v.Emit(layout.Encode(dir))
+	}
 	// The lock keeps these facts in view. Repeating them at every build would rule
 	// out --strict for good, with nothing that the user could do about it.
 	if v.isBeingPinned() || v.Updates(v.Name) {
 		v.diags.Add(v.ecosystem.Warnings(packages, v.pos(), v.subject())...)
-	}
-	if layout, loose, err = v.ecosystem.Pack(v.ctx, packages, v.Emit); err == nil {
-		v.Emit(layout.Encode(dir))
 	}
 	return layout, loose, err
 }

@@ -44,11 +44,16 @@ func (v vendoring) reportFloating(floating *launcher.Floating) {
 			v.overrideAdvice(`command = "LAUNCHER" and args = ["PACKAGE@VERSION"]`)))
 		return
 	}
-	args := redact.Args("", floating.Args)
+	v.addUnpinned(d.WithFix("%s, filling in the version, commit or digest", v.overrideAdvice(argsAttribute(floating.Args))))
+}
+
+// argsAttribute writes arguments as the config does, without their credentials.
+func argsAttribute(templates []template.Template) string {
+	args := redact.Args("", templates)
 	for i, arg := range args {
 		args[i] = strconv.Quote(arg)
 	}
-	v.addUnpinned(d.WithFix("%s, filling in the version, commit or digest", v.overrideAdvice("args = ["+strings.Join(args, ", ")+"]")))
+	return "args = [" + strings.Join(args, ", ") + "]"
 }
 
 func (v vendoring) floatingWarning(why string) diag.Diagnostic {
@@ -82,13 +87,18 @@ func (v vendoring) reportDependencies(err error) {
 		}
 	case isUnpinnable:
 		unpinned.Message += ": " + redact.URLs(unpinnable.Reason)
-		unpinned = unpinned.WithFix("give the bundle an up-to-date package-lock.json of registry packages, or ship its node_modules")
+		unpinned = unpinned.WithFix("give the bundle an up-to-date package-lock.json or bun.lock of registry packages, or ship its node_modules")
 		// With no lockfile, the server's code was most likely bundled with all it needs.
 		hasLockfile := !errors.Is(err, npm.ErrNoLockfile)
 		if slices.ContainsFunc(servers, npm.MayInstall) || len(servers) > 0 && hasLockfile {
 			v.addUnpinned(unpinned)
 		} else if hasLockfile {
 			v.diags.Add(unpinned)
+		}
+	case err != nil && v.Pin != nil: // What does not need them can still be pinned.
+		v.Packages, v.Unavailable, v.dependenciesSkipped = v.lockedTree(), diag.List{v.failure(err)}, true
+		for _, s := range servers {
+			s.Unavailable = v.Unavailable
 		}
 	case err != nil:
 		v.diags.Add(v.failure(err))
