@@ -1,153 +1,175 @@
 package launcher
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
 	"github.com/bundlec/bundlec/ir/template"
 )
 
-// Floating describes a launcher that may run different code on different days.
+// Floating describes a command that may download different code on different days.
 type Floating struct {
 	// Why is the rest of a sentence that starts with "The server".
 	Why string
-	// Args are the arguments that would make it exact, with a word in capitals for
-	// the user to fill in. They are nil if the command itself must change.
+	// Remedy is what would fix the code, as an order. A word in capitals is for the user to fill in.
+	Remedy string
+	// Args, unless nil, are the arguments with which a server's own command follows the Remedy.
 	Args []template.Template
+	// Pos is the line of a script. It is zero if the command is in the component's declaration.
+	Pos diag.Pos
+	// OwnCommand says that it is a server's own command, with no shell or script before it.
+	OwnCommand bool
+	// Vendorable says that an Ecosystem would stand in for the command, if it were a server's own.
+	Vendorable bool
+	// OwnDependencies says that what it fetches may be no more than the bundle's package.json lists.
+	OwnDependencies bool
 }
 
-// unvendored is a launcher that no Ecosystem stands in for.
-type unvendored struct {
+// downloader is a family of commands that fetch code.
+type downloader struct {
 	syntax Syntax
-	// from is the option whose value is fetched in place of the operand, and with is
-	// the options whose values are fetched as well.
-	from string
-	with []string
-	// exact returns a form of what is fetched that cannot change, which may be itself.
-	exact func(string) string
+	// installs says that every operand is fetched. Otherwise the first is, and is then run.
+	installs bool
+	// locked is how to install from a lockfile alone. It is set if, with no operand, the
+	// command fetches the dependencies of the folder that it runs in.
+	locked string
+	// also are the options whose values are fetched too.
+	also string
+	// fixed are the options with which it fetches nothing, or only what hashes fix.
+	fixed string
+	// fetches, unless nil, reports whether an operand is downloaded. By default all are but paths.
+	fetches func(operand string) bool
+	// exact, unless nil, returns a form of an operand that cannot change, which may be itself.
+	// Most have none, since even an exact version leaves its dependencies open.
+	exact func(operand string) string
+	// versionOption is an option that may have the operand's version, in place of "@VERSION".
+	versionOption string
+	vendorable    bool
 }
 
-var unvendoredLaunchers = []unvendored{
-	{syntax: UVX, from: "--from", with: []string{"-w", "--with"}, exact: exactRequirement},
-	{syntax: PipX, from: "--spec", with: []string{"--with"}, exact: exactRequirement},
-	{syntax: docker, exact: exactImage},
-	{syntax: goRun, exact: exactModule},
+// download is a command line that a downloader matches.
+type download struct {
+	downloader
+	line CommandLine
+	call Invocation
+	// operands are those that name code, in the form of options with no name.
+	operands []Option
 }
 
-// Classify returns how a server's launcher floats. It returns nil for an exact one,
-// for a command that downloads nothing, and for an npm launcher that no shell runs.
-func Classify(s *ir.Server) *Floating {
-	line := Parse(s)
-	if isShell(line.Program) {
-		return classifyScript(line.Words)
-	}
-	why, exactWords := line.classify()
-	if why == "" {
-		return nil
-	}
-	args := slices.Clone(s.Args)
-	for i, word := range exactWords {
-		args[i], _ = template.Parse(word) // Making a word exact never splits a reference.
-	}
-	return &Floating{Why: why, Args: args}
-}
-
-// classify returns why the command line floats, or "", and by index the words that
-// would make it exact.
-func (l CommandLine) classify() (why string, exactWords map[int]string) {
-	for _, u := range unvendoredLaunchers {
-		call, ok := l.Match(u.syntax)
-		if !ok || call.Operand >= len(l.Words) {
+// findDownload reports whether a command line is a downloader's. It may still fetch nothing.
+func findDownload(line CommandLine) (download, bool) {
+	for _, candidate := range downloaders {
+		call, ok := line.Match(candidate.syntax)
+		if !ok {
 			continue
 		}
-		var inexact []string
-		exactWords = make(map[int]string)
-		for _, o := range u.fetched(l, call) {
-			if exact := u.exact(o.Value); exact != o.Value {
-				inexact = append(inexact, o.Value)
-				exactWords[o.index] = strings.TrimSuffix(l.Words[o.index], o.Value) + exact
+		d := download{downloader: candidate, line: line, call: call}
+		for rest := call; rest.Operand < len(line.Words); {
+			d.operands = append(d.operands, Option{Value: line.Words[rest.Operand], index: rest.Operand})
+			if !d.installs {
+				break
 			}
+			rest = line.Scan(d.syntax, rest.Operand+1)
+			d.call.Options = append(d.call.Options, rest.Options...)
 		}
-		if inexact != nil {
-			return "fetches " + strings.Join(inexact, " and ") + ", which can change, with " + call.form, exactWords
-		}
+		return d, true
 	}
-	return "", nil
+	return download{}, false
 }
 
-// fetched returns the options that name something to download, with the operand as
-// the last of them unless an option takes its place.
-func (u unvendored) fetched(line CommandLine, call Invocation) (fetched []Option) {
-	hasFrom := false
-	for _, o := range call.Options {
-		if o.Name == u.from || slices.Contains(u.with, o.Name) {
-			fetched = append(fetched, o)
-		}
-		hasFrom = hasFrom || o.Name == u.from
-	}
-	if hasFrom {
-		return fetched
-	}
-	return append(fetched, Option{Value: line.Words[call.Operand], index: call.Operand})
+// options returns those of a space-separated list that the command line has.
+func (d download) options(list string) []Option {
+	isListed := oneOf(list)
+	return slices.DeleteFunc(slices.Clone(d.call.Options), func(o Option) bool { return !isListed(o.Name) })
 }
 
-var isShell = oneOf("sh bash zsh dash fish env cmd powershell pwsh")
-
-// classifyScript looks for a launcher among the words of a shell's command line.
-func classifyScript(args []string) *Floating {
-	words := strings.FieldsFunc(strings.Join(args, " "), func(r rune) bool { return strings.ContainsRune(" \t\r\n;&|()`'\"", r) })
-	for i, word := range words {
-		line := CommandLine{Program: programName(word), Words: words[i+1:]}
-		if call, ok := line.Match(NPM); ok {
-			return &Floating{Why: "runs " + call.form + " through a shell, where it cannot be pinned"}
-		}
-		if why, _ := line.classify(); why != "" {
-			return &Floating{Why: why}
+// fetched returns the operands and options that name something to download.
+func (d download) fetched() []Option {
+	named := d.options(d.also)
+	if len(named) > 0 && !d.installs {
+		return named // The operand may be a program of theirs.
+	}
+	for _, o := range d.operands {
+		// To install from a folder is to fetch its dependencies.
+		if d.fetches != nil && d.fetches(o.Value) || d.fetches == nil && (d.installs || !isLocal(o.Value)) {
+			named = append(named, o)
 		}
 	}
-	return nil
+	return named
 }
 
-var (
-	exactPython = regexp.MustCompile(`^[\w.-]+(\[[\w,. -]*\])? *(===?|@) *v?\d[\w.+!-]*$|git\+.*@[0-9a-f]{40}(#.*)?$|#sha256=[0-9a-f]{64}$`)
-	pythonName  = regexp.MustCompile(`^[\w.-]+(\[[\w,. -]*\])?`)
-	gitRevision = regexp.MustCompile(`^(.*://[^/]*/[^@#]*)(@[^#]*)?(#.*)?$`)
-	exactDigest = regexp.MustCompile(`@sha256:[0-9a-f]{64}$`)
-	exactGo     = regexp.MustCompile(`^(v\d+\.\d+\.\d+([-+][\w.+-]+)?|[0-9a-f]{12,40})$`)
-)
-
-// isLocal reports whether a launcher is pointed at files, and so fetches no program.
-func isLocal(word string) bool {
-	return strings.HasPrefix(word, ".") || strings.HasPrefix(word, "/") || strings.HasPrefix(word, "${bundle.root}")
-}
-
-func exactRequirement(requirement string) string {
-	switch {
-	case isLocal(requirement) || exactPython.MatchString(requirement):
-		return requirement
-	case strings.Contains(requirement, "git+") && gitRevision.MatchString(requirement):
-		return gitRevision.ReplaceAllString(requirement, "$1@COMMIT$3")
-	case strings.Contains(requirement, "://") || !pythonName.MatchString(requirement):
-		return "PACKAGE==VERSION"
+// version returns the value of the versionOption, which may follow the operand.
+func (d download) version() string {
+	options := slices.Concat(d.call.Options, d.line.Scan(d.syntax, d.call.Operand+1).Options)
+	if i := slices.IndexFunc(options, func(o Option) bool { return o.Name == d.versionOption }); i >= 0 {
+		return options[i].Value
 	}
-	return pythonName.FindString(requirement) + "==VERSION"
+	return ""
 }
 
-// exactImage asks for a digest, since even a tag that looks like a version can be moved.
-func exactImage(image string) string {
-	if exactDigest.MatchString(image) {
-		return image
+// floating returns how the download floats, or nil.
+func (d download) floating() *Floating {
+	if len(d.options(d.fixed+" --help --dry-run")) > 0 {
+		return nil
 	}
-	name, _, _ := strings.Cut(image, "@")
-	return name + "@sha256:DIGEST"
+	fetched := d.fetched()
+	if d.locked != "" && len(fetched) == 0 {
+		f := floats("a project's dependencies", d.call.form)
+		f.Remedy += ", or install from a lockfile with " + d.locked
+		return f
+	}
+	var names, exact []string
+	words := slices.Clone(d.line.Words)
+	for _, o := range fetched {
+		if version := d.version(); version != "" && d.exact(o.Value+"@"+version) == o.Value+"@"+version {
+			continue
+		}
+		if d.exact == nil {
+			names = append(names, o.Value)
+		} else if form := d.exact(o.Value); form != o.Value {
+			names, exact = append(names, o.Value), append(exact, form)
+			words[o.index] = strings.TrimSuffix(words[o.index], o.Value) + form
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	f := floats(strings.Join(names, " and "), d.call.form)
+	f.Vendorable = d.vendorable
+	if exact != nil {
+		f.Why = "fetches " + strings.Join(names, " and ") + ", which can change, with " + d.call.form
+		f.Remedy = "write " + strings.Join(exact, " and ")
+		for _, word := range words {
+			arg, _ := template.Parse(word) // Making a word exact never splits a reference.
+			f.Args = append(f.Args, arg)
+		}
+	}
+	return f
 }
 
-func exactModule(pkg string) string {
-	path, version, fetched := strings.Cut(pkg, "@")
-	if !fetched || isLocal(pkg) || exactGo.MatchString(version) {
-		return pkg
+// floats describes a download that no spelling of its operands would fix.
+func floats(what, how string) *Floating {
+	return &Floating{
+		Why:    "fetches " + what + " with " + how + " when it runs, so the lock does not cover that code",
+		Remedy: "run a program that the bundle ships or that you install beforehand",
 	}
-	return path + "@vMAJOR.MINOR.PATCH"
+}
+
+// Fetches returns the launcher that a server's own command is, such as "docker run", and
+// what it is asked to download, exact or not. The launcher is empty for any other command.
+// The words are templates in their text form, as the lock has them.
+func Fetches(command string, args []string) (launcher string, names []string) {
+	s := &ir.Server{}
+	s.Command, _ = template.Parse(command) // A word that does not parse is empty, and names nothing.
+	for _, word := range args {
+		arg, _ := template.Parse(word)
+		s.Args = append(s.Args, arg)
+	}
+	d, _ := findDownload(Parse(s))
+	for _, o := range d.fetched() {
+		launcher, names = d.call.form, append(names, o.Value)
+	}
+	return launcher, names
 }

@@ -81,6 +81,7 @@ var bundlePasses = []pass[bundleState]{
 	{"hidden-text", findHiddenText, []string{"prune"}},
 	{"measure-documents", measureDocuments, []string{"policy"}},
 	{"vendor", vendorPackages, []string{"policy", "hidden-text"}},
+	{"floating", reportFloating, []string{"vendor"}},
 	{"trim", func(b *bundleState) { Trim(b.Bundle) }, []string{"prune", "hidden-text", "vendor"}},
 }
 
@@ -107,11 +108,13 @@ type bundleState struct {
 	diags    diag.List
 	// dependenciesSkipped says that the bundle's own packages are pinned, but were not cached.
 	dependenciesSkipped bool
+	// recognized has the servers whose own command an ecosystem has vendored or reported.
+	recognized map[*ir.Component]bool
 }
 
 // Bundle runs the bundle passes on b, given its block in the config.
 func Bundle(ctx context.Context, b *ir.Bundle, declared config.Bundle, in Inputs) diag.List {
-	state := &bundleState{Bundle: b, Inputs: in, ctx: ctx, declared: declared}
+	state := &bundleState{Bundle: b, Inputs: in, ctx: ctx, declared: declared, recognized: make(map[*ir.Component]bool)}
 	for _, p := range bundlePasses {
 		p.run(state)
 	}

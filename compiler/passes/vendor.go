@@ -27,7 +27,7 @@ type vendoring struct {
 }
 
 // vendorPackages puts the pinned packages of a bundle and of its servers in the
-// artifact, and reports the code that stays unpinned.
+// artifact, and reports the packages that stay unpinned.
 func vendorPackages(b *bundleState) {
 	own := vendoring{bundleState: b, ecosystem: b.NPM}
 	err := own.vendorDependencies()
@@ -48,15 +48,13 @@ func (b *bundleState) vendorServer(server *ir.Component) {
 		if l == nil && err == nil {
 			continue
 		}
+		b.recognized[server] = true
 		v := vendoring{b, ecosystem, server}
 		if err == nil {
 			err = v.replaceLauncher(l)
 		}
 		v.reportLauncher(err)
 		return
-	}
-	if floating := launcher.Classify(server.Server()); floating != nil {
-		vendoring{bundleState: b, server: server}.reportFloating(floating)
 	}
 }
 

@@ -36,17 +36,6 @@ func (v vendoring) reportLauncher(err error) {
 	}
 }
 
-// reportFloating reports a launcher that no ecosystem vendors and whose code can change.
-func (v vendoring) reportFloating(floating *launcher.Floating) {
-	d := v.floatingWarning(floating.Why)
-	if floating.Args == nil {
-		v.addUnpinned(d.WithFix("name an exact package, with no shell or launcher option around it: %s",
-			v.overrideAdvice(`command = "LAUNCHER" and args = ["PACKAGE@VERSION"]`)))
-		return
-	}
-	v.addUnpinned(d.WithFix("%s, filling in the version, commit or digest", v.overrideAdvice(argsAttribute(floating.Args))))
-}
-
 // argsAttribute writes arguments as the config does, without their credentials.
 func argsAttribute(templates []template.Template) string {
 	args := redact.Args("", templates)

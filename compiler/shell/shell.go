@@ -1,5 +1,7 @@
-// Package shell takes a Bash command line apart, so that a policy can judge each thing
-// that it does. A glob over the whole line would let anything follow an allowed start.
+// Package shell finds the commands in a command line or a script, without running it.
+//
+// Steps is strict, so that a policy can judge each thing that a line does. A glob over the
+// whole line would let anything follow an allowed start. Script reads whatever it is given.
 package shell
 
 import (

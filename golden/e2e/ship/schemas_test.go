@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/bundlec/bundlec/golden/harness"
@@ -37,6 +38,18 @@ bundle "folder" { path = "./a" }
 bundle "archive" { archive = "./a.tgz" }
 bundle "git" { git = "file://`+p.Path("b")+`" }
 `)
+	p.MustRun("build")
+	validateSBOM(t, p)
+}
+
+func TestSBOMOfServersThatAreNotVendoredIsValid(t *testing.T) {
+	p := harness.NewProject(t, map[string]string{"bundles.jsonnet": `{mcp_servers: {
+		remote: {url: "https://h.example/mcp?key=${env.KEY}"},
+		chosen: {url: "https://${env.HOST}/mcp"},
+		image: {command: "docker", args: ["run", "r.example:5000/img@sha256:` + strings.Repeat("ab", 32) + `"]},
+		python: {command: "uvx", args: ["fetch"]},
+		again: {command: "uvx", args: ["fetch"]},
+	}}`})
 	p.MustRun("build")
 	validateSBOM(t, p)
 }

@@ -65,6 +65,9 @@ func TestCycloneDX(t *testing.T) {
 	for _, c := range append(*bom.Components, *bom.Metadata.Component) {
 		defined[c.BOMRef]++
 	}
+	for _, s := range *cmp.Or(bom.Services, new([]cyclonedx.Service)) {
+		defined[s.BOMRef]++
+	}
 	for _, d := range *bom.Dependencies {
 		for _, ref := range append(*cmp.Or(d.Dependencies, new([]string)), d.Ref) {
 			if defined[ref] != 1 {

@@ -1,0 +1,210 @@
+package launcher
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/compiler/shell"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// maxScriptSize keeps builds fast. A larger file is a whole program with its libraries, not a wrapper.
+const maxScriptSize = 256 << 10
+
+// language is a way to read scripts, with what asks for it.
+type language struct {
+	read       func(shell.Script, func(shell.Command))
+	extensions string
+	programs   Syntax
+	// inline matches the option whose value is the code.
+	inline func(string) bool
+}
+
+func matches(pattern string) func(string) bool {
+	compiled := text.LazyRegexp(pattern)
+	return func(s string) bool { return compiled().MatchString(s) }
+}
+
+var languages = []language{
+	{shell.Script.Bash, ".sh .bash .zsh", tool("sh, bash, zsh, dash, ksh, ash, fish, source, ., eval", "-o -euo -eo"), matches(`^-[a-z]*c$`)},
+	{shell.Script.Lines, ".cmd .bat", tool("cmd", ""), matches(`(?i)^/[ck]$`)},
+	{shell.Script.Lines, ".ps1", tool("pwsh, powershell, iex, invoke-expression", "-ExecutionPolicy -ep -WindowStyle"), matches(`(?i)^-c(ommand)?$`)},
+	{shell.Script.Python, ".py", tool("python, py", "-W -X"), matches(`^-c$`)},
+	{
+		shell.Script.JavaScript, ".js .mjs .cjs .ts .mts .cts",
+		tool("node, tsx, ts-node, bun run, bun, deno run, deno", "-r --require --import --loader --cwd "+denoValued), matches(`^(-[ep]|--eval)$`),
+	},
+}
+
+// interpret follows a command that runs code: an argument, a file of the bundle, or its input.
+func (t *tracer) interpret(s step, line CommandLine) {
+	if strings.HasPrefix(s.Words[0], "${") && strings.HasSuffix(s.Words[0], "}") {
+		line.Program = "python" // Scripts search for this one most, and a file's name still picks its language.
+	}
+	for _, l := range languages {
+		call, ok := line.Match(l.programs)
+		if !ok {
+			continue
+		}
+		rest, has := line.Words[call.Operand:], func(option string) bool {
+			return slices.ContainsFunc(call.Options, func(o Option) bool { return o.Name == option })
+		}
+		s.Dir = projectDir(s, call)
+		flag := slices.IndexFunc(line.Words, l.inline)
+		switch {
+		case oneOf("python py")(line.Program) && has("-m"):
+			t.runRest(s, rest)
+		case line.Program == "eval":
+			t.readInline(s, l, strings.Join(line.Words, " "), nil)
+		case flag >= 0 && oneOf("cmd pwsh powershell")(line.Program): // All that follows is the code.
+			t.readInline(s, l, strings.Join(line.Words[flag+1:], " "), nil)
+		case flag >= 0 && flag < call.Operand && len(rest) > 0:
+			t.readInline(s, l, rest[0], rest[1:])
+		case len(rest) == 0 || has("-") || has("-s"):
+			t.readInline(s, l, s.Input, nil)
+		default:
+			t.reportIfFetched(s, rest[0])
+			if file, ok := t.file(s, rest[0]); ok {
+				t.readFile(s, file, line.Program, rest[1:])
+				t.checkImports(line, call, file)
+			}
+		}
+		return
+	}
+}
+
+// readInline reads code that stands in a command, whose position it keeps.
+func (t *tracer) readInline(s step, l language, code string, args []string) {
+	if _, isOutput := shell.Printer(code); isOutput {
+		t.reportIfFetched(s, code)
+		return
+	}
+	if len(args) == 0 {
+		args = []string{s.Words[0]}
+	}
+	t.read(l, shell.Script{Text: code, Args: args, Dir: s.Dir, Variables: maps.Clone(s.variables)}, func(int) diag.Pos { return s.pos })
+}
+
+func (t *tracer) read(l language, script shell.Script, pos func(line int) diag.Pos) {
+	if t.scripts++; t.scripts <= maxScripts {
+		l.read(script, func(c shell.Command) { t.run(step{Command: c, pos: pos(c.Line), variables: script.Variables}) })
+	}
+}
+
+// readFile reads a script of the bundle, which a program runs or else the system does.
+func (t *tracer) readFile(s step, file tree.File, program string, args []string) {
+	if len(file.Data) > maxScriptSize || slices.Contains(t.reading, file.Path) {
+		return
+	}
+	t.reading = append(t.reading, file.Path)
+	defer func() { t.reading = t.reading[:len(t.reading)-1] }()
+
+	script := shell.Script{Text: string(text.Decode(file.Data)), Args: append([]string{root + "/" + file.Path}, args...), Dir: s.Dir, Variables: s.variables}
+	if program != "source" && program != "." {
+		script.Variables = maps.Clone(s.variables)
+	}
+	pos := func(line int) diag.Pos { return diag.Pos{Bundle: t.bundle.Name, File: file.Path, Line: line} }
+	first, _, _ := strings.Cut(script.Text, "\n")
+	if interpreter, ok := strings.CutPrefix(first, "#!"); ok && program == "" {
+		// The first line may be a launcher's, as in "#!/usr/bin/env -S uv run".
+		words := append(strings.Fields(interpreter), script.Args[0])
+		t.run(step{Command: shell.Command{Words: words, Dir: s.Dir}, pos: pos(1), variables: script.Variables})
+		if program = programName(words[0]); program == "env" {
+			program = words[1]
+		}
+	}
+	byExtension := slices.IndexFunc(languages, func(l language) bool { return oneOf(l.extensions)(strings.ToLower(path.Ext(file.Path))) })
+	byProgram := slices.IndexFunc(languages, func(l language) bool {
+		return slices.Contains(l.programs.forms, versionSuffix().ReplaceAllString(program, "$1"))
+	})
+	if byExtension >= 0 {
+		t.read(languages[byExtension], script, pos)
+	} else if byProgram >= 0 {
+		t.read(languages[byProgram], script, pos)
+	}
+	// A batch file that starts with a label may be a script for Bash as well.
+	if strings.HasPrefix(first, ":") || program == "" && byExtension < 0 && !text.IsBinary(file.Data) {
+		t.read(languages[0], script, pos)
+	}
+}
+
+var remoteImport = text.LazyRegexp(`(?m)^[ \t]*(?:import|export|\})[^"'\n]*["']((?:npm:|jsr:|https?://)[^"'\n]+)`)
+
+// checkImports reports the first module that Deno would fetch for a script.
+func (t *tracer) checkImports(line CommandLine, call Invocation, file tree.File) {
+	if line.Program != "deno" || slices.ContainsFunc(call.Options, func(o Option) bool { return oneOf(denoFixed)(o.Name) }) {
+		return
+	}
+	if at := remoteImport().FindSubmatchIndex(file.Data); at != nil {
+		f := floats(string(file.Data[at[2]:at[3]]), "deno")
+		f.Remedy += ", or give Deno a lockfile and --frozen"
+		t.report(step{pos: t.posAt(file, at[2])}, f)
+	}
+}
+
+var packageScripts = tool("npm run, npm run-script, npm, pnpm run, pnpm, yarn run, yarn, bun run, bun, deno task", nodeValued)
+
+// runPackageScript follows a command such as `npm start` into a package.json of the bundle.
+func (t *tracer) runPackageScript(s step, line CommandLine) {
+	call, ok := line.Match(packageScripts)
+	if !ok || call.Operand >= len(line.Words) {
+		return
+	}
+	name, after := line.Words[call.Operand], line.Scan(packageScripts, call.Operand+1)
+	call.Options = append(call.Options, after.Options...)
+	dir, inBundle := bundlePath(projectDir(s, call))
+	if !inBundle {
+		return
+	}
+	file, _ := t.nearest(dir, "package.json")
+	var declared struct{ Scripts map[string]string }
+	if json.Unmarshal(text.Decode(file.Data), &declared) != nil || declared.Scripts[name] == "" {
+		return
+	}
+	s.Dir = root + "/" + path.Dir(file.Path)
+	scripts := max(0, bytes.Index(file.Data, []byte(`"scripts"`)))
+	for _, name := range []string{"pre" + name, name, "post" + name} {
+		s.pos = t.posAt(file, scripts+max(0, bytes.Index(file.Data[scripts:], []byte(`"`+name+`"`))))
+		t.readInline(s, languages[0], declared.Scripts[name], nil)
+	}
+}
+
+func (t *tracer) posAt(file tree.File, offset int) diag.Pos {
+	return diag.Pos{Bundle: t.bundle.Name, File: file.Path, Line: bytes.Count(file.Data[:offset], []byte("\n")) + 1}
+}
+
+// bundlePath returns a path relative to the bundle, and whether it leads there.
+func bundlePath(name string) (string, bool) {
+	prefix := rootPrefix().FindString(name)
+	name = path.Join(".", name[len(prefix):])
+	return name, prefix != "" && !tree.Within(name, "..")
+}
+
+// file returns the file of the bundle that a word of a command names. Where the command's folder
+// is not known, a relative path may start at its own script or at the bundle's root.
+func (t *tracer) file(s step, word string) (tree.File, bool) {
+	for _, dir := range []string{s.Dir, root + "/" + path.Dir(cmp.Or(s.pos.File, ".")), root} {
+		if name, inBundle := bundlePath(shell.Resolve(dir, strings.ReplaceAll(word, `\`, "/"))); inBundle {
+			if file, ok := t.bundle.Files.Lookup(name); ok {
+				return file, true
+			}
+		}
+	}
+	return tree.File{}, false
+}
+
+// nearest returns the file of that name in a folder of the bundle, or else in one above it.
+func (t *tracer) nearest(dir, name string) (tree.File, bool) {
+	for ; ; dir = path.Dir(dir) {
+		if file, ok := t.bundle.Files.Lookup(path.Join(dir, name)); ok || dir == "." {
+			return file, ok
+		}
+	}
+}

@@ -1,0 +1,273 @@
+package launcher
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/compiler/shell"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/text"
+)
+
+// root is how the words of a command name the bundle's folder. Every vendor's variable
+// for it ends in the same way.
+const root = "${PLUGIN_ROOT}"
+
+var rootPrefix = text.LazyRegexp(`^\$\{\w*PLUGIN_ROOT\}`)
+
+// maxScripts bounds the reading for one component, since scripts can call each other.
+const maxScripts = 500
+
+// tracer follows a component's commands through shells and the bundle's scripts.
+type tracer struct {
+	bundle  *ir.Bundle
+	found   []Floating
+	scripts int
+	// reading has the files that led to the current one.
+	reading []string
+	// saved has the names of the files that a program such as curl wrote, with that program.
+	saved map[string]string
+}
+
+// step is a command, with where it stands.
+type step struct {
+	shell.Command
+	pos       diag.Pos
+	variables map[string][]string
+	// isServer says that this is a server's own command.
+	isServer bool
+}
+
+// Trace returns the downloads that float among the commands that a component runs, and in the
+// bundle's scripts that those run.
+func Trace(b *ir.Bundle, c *ir.Component) []Floating {
+	t := &tracer{bundle: b, saved: map[string]string{}}
+	start := func(pos diag.Pos, dir string, words ...string) step {
+		return step{Command: shell.Command{Words: words, Dir: dir}, pos: pos, variables: map[string][]string{}}
+	}
+	switch {
+	case c.Server() != nil:
+		spec := c.Server().Effective()
+		line := Parse(&ir.Server{ServerSpec: spec})
+		if d, ok := findDownload(line); ok && d.exact != nil {
+			if f := d.floating(); f != nil {
+				return []Floating{*f} // Only here are its Args the server's.
+			}
+		}
+		words := spell(append([]template.Template{spec.Command}, spec.Args...)...)
+		s := start(diag.Pos{}, shell.Resolve(".", spell(spec.Cwd)[0]), words[line.start:]...)
+		s.isServer = true
+		t.run(s)
+	case c.Hooks != nil:
+		for _, h := range c.Hooks.Handlers {
+			if h.IsShell() {
+				t.run(start(h.Origin, ".", "sh", "-c", spell(h.Action)[0]))
+			} else if h.Type == "command" {
+				t.run(start(h.Origin, ".", append(spell(h.Action), spell(h.Args...)...)...))
+			}
+		}
+	case c.HookPack != nil:
+		t.run(start(c.Origin, ".", "node", root+"/"+c.HookPack.Handler))
+	case c.Document != nil:
+		for _, inline := range c.Document.InlineCommands {
+			command := inline.Text
+			for _, placeholder := range slices.Sorted(maps.Keys(c.Document.Placeholders)) {
+				if meaning := c.Document.Placeholders[placeholder]; meaning.Uses(template.Root) {
+					command = strings.ReplaceAll(command, placeholder, spell(meaning)[0])
+				}
+			}
+			t.run(start(inline.Origin, ".", "sh", "-c", command))
+		}
+	}
+	return t.found
+}
+
+// spell returns templates as a shell would have them. A reference with a default has that value.
+func spell(templates ...template.Template) (words []string) {
+	for _, t := range templates {
+		word, _ := t.Expand(func(p template.Part) (string, bool) {
+			switch p.Kind {
+			case template.Root:
+				return root, true
+			case template.Env:
+				return "${" + p.Value + "}", !p.HasDefault
+			}
+			return "${" + strings.TrimPrefix(string(p.Kind), "bundle.") + "}", true
+		})
+		words = append(words, word)
+	}
+	return words
+}
+
+func (t *tracer) report(s step, f *Floating) {
+	if f == nil || slices.ContainsFunc(t.found, func(known Floating) bool { return known.Pos == s.pos && known.Why == f.Why }) {
+		return
+	}
+	f.Pos, f.Args, f.OwnCommand = s.pos, nil, s.isServer
+	t.found = append(t.found, *f)
+}
+
+// run takes one command.
+func (t *tracer) run(s step) {
+	for len(s.Words) > 0 && variableSetting().MatchString(s.Words[0]) {
+		s.Words = s.Words[1:]
+	}
+	if len(s.Words) == 0 {
+		return
+	}
+	if file, ok := t.file(s, s.Words[0]); ok && strings.Contains(s.Words[0], "/") {
+		t.readFile(s, file, "", s.Words[1:])
+		return
+	}
+	line := CommandLine{Program: versionSuffix().ReplaceAllString(programName(s.Words[0]), "$1"), Words: s.Words[1:]}
+	if call, ok := line.Match(wrappers); ok {
+		t.runRest(s, wrapped(line, call))
+		return
+	}
+	t.checkFetchedFiles(s, line)
+	if d, ok := findDownload(line); ok {
+		t.download(s, d)
+	}
+	t.interpret(s, line)
+	t.runPackageScript(s, line)
+}
+
+// runRest takes the command that another one starts.
+func (t *tracer) runRest(s step, words []string) {
+	s.Words, s.isServer = words, false
+	t.run(s)
+}
+
+var (
+	variableSetting = text.LazyRegexp(`^\w+=`)
+	versionSuffix   = text.LazyRegexp(`^(python|pip)[\d.]+$`)
+
+	// wrappers run the rest of their command line.
+	wrappers = tool("env, exec, command, nohup, setsid, time, timeout, gtimeout, nice, stdbuf, sudo, xargs, call, start, start-process, wsl, "+
+		"cross-env, corepack, dotenv, dotenvx run, op run, doppler run, infisical run, aws-vault exec, direnv exec, mise exec, mise x, "+
+		"conda run, poetry run, pipenv run, bundle exec, pnpm exec", "-u -n -s -k -I -e -f --env-file --name --project --config")
+	// wrapperOperand is a limit of time, a switch of cmd's, or the title of a window.
+	wrapperOperand = text.LazyRegexp(`^([\d.]+[smh]?|/[a-zA-Z]+|)$`)
+)
+
+func wrapped(line CommandLine, call Invocation) []string {
+	if line.Program == "command" && len(call.Options) > 0 { // It only looks the program up.
+		return nil
+	}
+	words := slices.DeleteFunc(slices.Clone(line.Words[call.Operand:]), func(w string) bool { return strings.EqualFold(w, "-ArgumentList") })
+	if dashes := slices.Index(words, "--"); dashes >= 0 && !call.AfterDashes && strings.Contains(call.form, " ") {
+		words = words[dashes+1:]
+	}
+	for len(words) > 0 && wrapperOperand().MatchString(words[0]) {
+		words = words[1:]
+	}
+	return words
+}
+
+// download reports a downloader's command, and follows what it goes on to run.
+func (t *tracer) download(s step, d download) {
+	f, rest := d.floating(), d.line.Words[d.call.Operand:]
+	dir, inBundle := bundlePath(d.dir(s))
+	_, isNPM := d.line.Match(NPM)
+	_, isUVRun := d.line.Match(UVRun)
+	switch {
+	case isUVRun && f == nil && len(rest) > 0:
+		f = t.uvRun(s, d)
+	case f == nil:
+	case isNPM && inBundle && len(rest) > 0 && !strings.Contains(strings.TrimPrefix(rest[0], "@"), "@"):
+		// It runs the project's own copy of a program, if there is one.
+		f.OwnDependencies = true
+		if _, installed := t.nearest(dir, "node_modules/.bin/"+rest[0]); installed {
+			f = nil
+		}
+	case d.locked != "" && d.line.Program != "uv" && len(d.operands) == 0:
+		f.OwnDependencies = true
+	}
+	t.report(s, f)
+	if len(rest) > 0 && (isNPM || isUVRun) {
+		s.Dir = d.dir(s)
+		if file, ok := t.file(s, rest[0]); ok {
+			t.readFile(s, file, "", rest[1:])
+		} else {
+			t.runRest(s, rest)
+		}
+	}
+}
+
+// dir returns the folder of the project that a package manager works on.
+func (d download) dir(s step) string { return projectDir(s, d.call) }
+
+func projectDir(s step, call Invocation) string {
+	for _, o := range call.Options {
+		if slices.Contains([]string{"--prefix", "--cwd", "-C", "--dir", "--directory", "--project"}, o.Name) {
+			return shell.Resolve(s.Dir, o.Value)
+		}
+	}
+	return s.Dir
+}
+
+var scriptDependencies = text.LazyRegexp(`(?m)^# /// script\s*\n(#.*\n)*?#\s*dependencies\s*=\s*\[[\s#]*["']`)
+
+// uvRun returns how the dependencies of a bundle's script or project float. Those of the
+// user's own project are no part of the bundle.
+func (t *tracer) uvRun(s step, d download) *Floating {
+	operand := d.line.Words[d.call.Operand]
+	dir, inBundle := bundlePath(d.dir(s))
+	_, isProject := t.nearest(dir, "pyproject.toml")
+	script, _ := t.file(step{Command: shell.Command{Dir: d.dir(s)}, pos: s.pos}, operand)
+	var f *Floating
+	switch {
+	case len(d.options("--offline --no-sync --locked --frozen")) > 0:
+		return nil
+	case remoteModule().MatchString(operand):
+		return floats(operand, d.call.form)
+	case scriptDependencies().Match(script.Data):
+		f = floats("the dependencies of "+script.Path, d.call.form)
+	case inBundle && isProject && len(d.options("--no-project")) == 0:
+		f = floats("a project's dependencies", d.call.form)
+	default:
+		return nil
+	}
+	f.Vendorable = true
+	f.Remedy += ", or install from a lockfile with --locked"
+	return f
+}
+
+var isFetcher = oneOf("curl wget irm iwr invoke-restmethod invoke-webrequest")
+
+// checkFetchedFiles notes a file that a command downloads, and reports one that it runs or makes
+// executable. A script that computes a digest in between is taken to check it.
+func (t *tracer) checkFetchedFiles(s step, line CommandLine) {
+	switch {
+	case isFetcher(line.Program):
+		for i, word := range line.Words[min(1, len(line.Words)):] {
+			if outputOption().MatchString(line.Words[i]) && word != "-" && word != "/dev/null" {
+				t.saved[path.Base(word)] = line.Program
+			}
+		}
+	case oneOf("sha256sum sha512sum shasum get-filehash cosign gpg")(line.Program):
+		clear(t.saved)
+	case line.Program == "chmod" && len(line.Words) > 1 && strings.ContainsAny(line.Words[0], "x75"):
+		t.reportIfFetched(s, line.Words[len(line.Words)-1])
+	default:
+		t.reportIfFetched(s, s.Words[0])
+	}
+}
+
+var outputOption = text.LazyRegexp(`^(-[fsSLq#]*[oO]|--output|--output-document|-Out[Ff]ile)$`)
+
+// reportIfFetched takes a word that is run as code, and reports it if it is a fetcher's output or file.
+func (t *tracer) reportIfFetched(s step, code string) {
+	fetcher := t.saved[path.Base(code)]
+	delete(t.saved, path.Base(code))
+	if program, ok := shell.Printer(code); ok && isFetcher(programName(program)) {
+		fetcher = programName(program)
+	}
+	if fetcher != "" {
+		t.report(s, floats("a program", fetcher))
+	}
+}
