@@ -1,0 +1,215 @@
+package python
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/bundlec/bundlec/compiler/launcher"
+	"github.com/bundlec/bundlec/ir"
+)
+
+const (
+	resolveTimeout  = 10 * time.Minute
+	maxParallelRuns = 8
+)
+
+// outcome is what became of one environment.
+type outcome struct {
+	environment
+	// solution has one wheel for each package.
+	solution
+	// unserved, unless nil, says why there is no solution.
+	unserved error
+}
+
+// Resolve returns the wheels that the launcher would install today in each environment.
+func (c *command) Resolve(ctx context.Context) (*ir.Packages, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, resolveTimeout, fmt.Errorf("uv did not finish in %s", resolveTimeout))
+	defer cancel()
+	uv, err := startUV(ctx, c.python.index)
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(uv.dir)
+	solve, err := c.solver(ctx, uv)
+	if err != nil {
+		return nil, err
+	}
+
+	// Environments go one at a time until one is served. That one fills uv's cache, and the
+	// others keep its versions where they can, so that they share wheels.
+	var lead solution
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(maxParallelRuns)
+	environments := slices.SortedFunc(slices.Values(c.python.environments()), leadFirst)
+	outcomes := make([]outcome, len(environments))
+	for i, env := range environments {
+		if lead.pylock != nil {
+			group.Go(func() (err error) {
+				outcomes[i], err = solve(groupCtx, env, lead)
+				return err
+			})
+			continue
+		}
+		if outcomes[i], err = solve(ctx, env, lead); err != nil {
+			return nil, err
+		}
+		lead = outcomes[i].solution
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if err := c.python.checkServed(outcomes); err != nil {
+		return nil, err
+	}
+	packages := merge(slices.DeleteFunc(outcomes, func(o outcome) bool { return o.unserved != nil }))
+	packages.Request = c.Request()
+	return packages, nil
+}
+
+// solver returns the function that resolves one environment.
+func (c *command) solver(ctx context.Context, uv *uv) (func(context.Context, environment, solution) (outcome, error), error) {
+	all, options := c.needs, c.resolverOptions()
+	if c.lock != nil {
+		pins, err := c.lock.export(ctx, uv)
+		if err != nil {
+			return nil, err
+		}
+		// Resolving the lock's versions with what was declared shows that they still fit, and that none is missing.
+		all.requirements = slices.Concat(pins, c.lock.declared, c.requirements)
+		if c.lock.changesMetadata() && c.requirements == nil {
+			options = append(options, "--no-deps")
+		}
+	}
+	return func(ctx context.Context, env environment, preferred solution) (outcome, error) {
+		if err := c.rulesOut(env); err != nil {
+			return outcome{environment: env, unserved: err}, nil
+		}
+		s, err := uv.compile(ctx, &all, options, env, preferred)
+		if err == nil {
+			err = c.chooseWheels(s.packages, env)
+		}
+		if errors.As(err, new(noSolutionError)) {
+			return outcome{environment: env, unserved: err}, nil
+		}
+		return outcome{environment: env, solution: s}, err
+	}, nil
+}
+
+// rulesOut returns why an environment is not worth resolving, or nil.
+func (c *command) rulesOut(env environment) error {
+	if _, ok := targets[env.platform]; !ok {
+		return fmt.Errorf("uv cannot resolve for %s", env.platform)
+	}
+	for _, specifier := range c.pythons {
+		if !admits(specifier, env.version) {
+			return fmt.Errorf("it asks for Python %s", specifier)
+		}
+	}
+	return nil
+}
+
+// chooseWheels leaves each package with its best wheel.
+func (c *command) chooseWheels(packages []candidate, env environment) error {
+	for i := range packages {
+		p := &packages[i]
+		where := "the index"
+		if c.lock != nil && c.lock.restrict(p) {
+			where = "both the index and " + c.lock.file
+		} else if c.lock != nil && c.requirements == nil {
+			return noSolutionError{c.lock.outOfDate("lacks " + p.name + ", which is needed")}
+		}
+		wheel, ok := bestWheel(p.wheels, env)
+		if !ok {
+			return noSolutionError{fmt.Errorf("no wheel of %s %s for it is in %s", p.name, p.version, where)}
+		}
+		if wheel.Digest.IsZero() {
+			return launcher.UnpinnableError{Reason: "the index gives no SHA-256 digest for " + wheel.File, Fix: "use an index that gives one, or a newer uv, which computes it"}
+		}
+		p.wheels = []ir.Wheel{wheel}
+	}
+	return nil
+}
+
+// checkServed returns an error if no environment is served, or none of a platform or a
+// version that the config declares.
+func (e *Ecosystem) checkServed(outcomes []outcome) error {
+	for _, wanted := range slices.Concat([]string{""}, e.versions, e.platforms) {
+		matching := slices.DeleteFunc(slices.Clone(outcomes), func(o outcome) bool {
+			return wanted != "" && o.version != wanted && o.platform != wanted
+		})
+		if slices.ContainsFunc(matching, func(o outcome) bool { return o.unserved == nil }) {
+			continue
+		}
+		// What uv found says more than that a version was ruled out.
+		i := slices.IndexFunc(matching, func(o outcome) bool { return errors.As(o.unserved, new(noSolutionError)) })
+		return unservedError(wanted, matching[max(i, 0)], i >= 0)
+	}
+	return nil
+}
+
+// unservedError explains by one example that a platform or a version is not served, or if
+// wanted is empty, that nothing is.
+func unservedError(wanted string, example outcome, wasResolved bool) error {
+	why := example.unserved.Error()
+	on := fmt.Sprintf("on %s with Python %s: %s", example.platform, example.version, why)
+	switch unpinnable, ok := errors.AsType[launcher.UnpinnableError](example.unserved); {
+	case ok:
+		return unpinnable
+	case wanted != "":
+		return launcher.UnpinnableError{
+			Reason: fmt.Sprintf("the config asks for %s, and it cannot run %s", wanted, on),
+			Fix:    fmt.Sprintf("take %q out of the config's platforms or python, or launch a version that serves it", wanted),
+		}
+	case !wasResolved:
+		return launcher.UnpinnableError{Reason: "it cannot run " + on, Fix: "list what it can run on in the config's python and platforms"}
+	case strings.Contains(why, "not found in the package registry") || strings.Contains(why, "there is no version of"):
+		// A wrong name or a refused credential is a failure, and no property of the launcher.
+		return errors.New(why)
+	}
+	return launcher.Unpinnablef("no environment has wheels for all that it needs; %s", on)
+}
+
+// merge makes one tree of the environments' solutions.
+func merge(served []outcome) *ir.Packages {
+	slices.SortFunc(served, func(a, b outcome) int { return strings.Compare(a.String(), b.String()) })
+	packages := &ir.Packages{Ecosystem: ir.Python, Tree: make(map[string]ir.Package)}
+	// wheels is keyed by name, version and file.
+	wheels := make(map[string]map[string]map[string]ir.Wheel)
+	for _, o := range served {
+		packages.Environments = append(packages.Environments, o.String())
+		for _, p := range o.packages {
+			if wheels[p.name] == nil {
+				wheels[p.name] = make(map[string]map[string]ir.Wheel)
+			}
+			if wheels[p.name][p.version] == nil {
+				wheels[p.name][p.version] = make(map[string]ir.Wheel)
+			}
+			files, wheel := wheels[p.name][p.version], p.wheels[0]
+			wheel.Environments = append(files[wheel.File].Environments, o.String())
+			if len(wheel.Environments) == len(served) {
+				wheel.Environments = nil
+			}
+			files[wheel.File] = wheel
+		}
+	}
+	for name, versions := range wheels {
+		for version, files := range versions {
+			key := name
+			if len(versions) > 1 {
+				key += "@" + version
+			}
+			byFile := func(a, b ir.Wheel) int { return strings.Compare(a.File, b.File) }
+			packages.Tree[key] = ir.Package{Version: version, Wheels: slices.SortedFunc(maps.Values(files), byFile)}
+		}
+	}
+	return packages
+}

@@ -1,0 +1,157 @@
+package python
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/bundlec/bundlec/compiler/launcher"
+	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/text"
+)
+
+// selectors are the options of `uv run` that choose among the packages of a uv.lock.
+const selectors = "--extra --all-extras --no-extra --group --all-groups --no-group --no-default-groups --dev --no-dev"
+
+var isRunOption = launcher.OneOf(selectors + " --project --no-project --frozen --locked --no-sync -m --module -s --script")
+
+// readRun reads `uv run`, whose packages are those of --with, and those of a script's
+// inline metadata or else of a project.
+func (r *reading) readRun() error {
+	start := r.value("--project")
+	switch {
+	case r.has("-m", "--module"):
+		r.run.Command = slices.Insert(r.run.Command, 0, template.Literal("python"), template.Literal("-m"))
+	case r.has("-s", "--script") || strings.EqualFold(path.Ext(r.operand), ".py") || strings.Contains(r.operand, "://"):
+		file, metadata, err := r.script()
+		if err != nil {
+			return err
+		}
+		if metadata != nil {
+			return r.useScript(file, metadata)
+		}
+		start = cmp.Or(start, template.InBundle(path.Dir(file)).String())
+	}
+
+	dir, inBundle := r.inBundle(cmp.Or(start, "."))
+	switch {
+	case r.has("--no-sync") && r.isEmpty():
+		return nil
+	case r.has("--no-sync"):
+		return refuseSetting("its option --no-sync", "--no-sync")
+	case inBundle:
+		if project, ok := r.findUpward(dir, projectFile); ok && !r.has("--no-project") {
+			return r.useProject(path.Dir(project))
+		}
+		return r.applySettingsFile(dir)
+	case r.has("--no-project"):
+		return nil
+	case start == "" && r.cwd == "" && !r.isEmpty():
+		// It is made to start in any workspace, so it relies on no project there.
+		return nil
+	}
+	return outsideBundle("the project in " + strings.TrimSuffix(r.absolute(cmp.Or(start, ".")), "/."))
+}
+
+// findUpward returns the file of a name in a folder of the bundle, or in the nearest above it.
+func (r *reading) findUpward(dir, name string) (string, bool) {
+	for !r.bundle.Has(path.Join(dir, name)) && dir != "." {
+		dir = path.Dir(dir)
+	}
+	return path.Join(dir, name), r.bundle.Has(path.Join(dir, name))
+}
+
+// applySettingsFile reads the uv.toml that uv would find from a folder, if there is
+// anything to resolve.
+func (r *reading) applySettingsFile(dir string) error {
+	file, ok := r.findUpward(dir, "uv.toml")
+	if !ok || r.requirements == nil || r.has("--no-config") {
+		return nil
+	}
+	var settings map[string]any
+	if err := r.decodeFile(file, &settings); err != nil {
+		return err
+	}
+	return r.applySettings(file, settings)
+}
+
+// scriptMetadata is the comment in which a script lists its needs, as PEP 723 defines it.
+type scriptMetadata struct {
+	RequiresPython string `toml:"requires-python"`
+	Dependencies   []string
+	Tool           struct{ UV map[string]any }
+}
+
+var (
+	metadataBlock = regexp.MustCompile(`(?m)^# /// script\r?\n((?:#(?: .*)?\r?\n)*)# ///\r?$`)
+	commentMark   = regexp.MustCompile(`(?m)^# ?`)
+)
+
+// script takes the operand as a script for Python to run. It returns the script's path
+// in the bundle, and its metadata if it has any.
+func (r *reading) script() (string, *scriptMetadata, error) {
+	f, err := r.file(r.operand)
+	if err != nil {
+		return "", nil, err
+	}
+	r.run.Command = slices.Insert(r.run.Command, 0, template.Literal("python"))
+	block := metadataBlock.FindSubmatch(text.Decode(f.Data))
+	if block == nil {
+		return f.Path, nil, nil
+	}
+	var metadata scriptMetadata
+	if err := decodeTOML("the metadata of "+f.Path, commentMark.ReplaceAll(block[1], nil), &metadata); err != nil {
+		return "", nil, err
+	}
+	return f.Path, &metadata, nil
+}
+
+func (r *reading) useScript(file string, metadata *scriptMetadata) error {
+	r.requirePython(metadata.RequiresPython)
+	if r.bundle.Has(file + ".lock") {
+		if err := r.useLock(file+".lock", metadata.Dependencies, metadata.Tool.UV); err != nil {
+			return err
+		}
+	} else if err := addTo(&r.requirements, metadata.Dependencies...); err != nil {
+		return within(file, err)
+	}
+	return r.applyAllSettings(file, metadata.Tool.UV)
+}
+
+// applyAllSettings reads the [tool.uv] of a script or a project, and the uv.toml beside it.
+// They matter only to what no lock has settled.
+func (r *reading) applyAllSettings(file string, settings map[string]any) error {
+	if r.requirements == nil {
+		return nil
+	}
+	return cmp.Or(r.applySettings(file, settings), r.applySettingsFile(path.Dir(file)))
+}
+
+func (r *reading) decodeFile(name string, into any) error {
+	f, _ := r.bundle.Lookup(name)
+	return decodeTOML(name, text.Decode(f.Data), into)
+}
+
+func decodeTOML(what string, data []byte, into any) error {
+	if err := toml.Unmarshal(data, into); err != nil {
+		return launcher.UnpinnableError{Reason: fmt.Sprintf("%s cannot be read: %v", what, err), Fix: "correct it with a patch, or tell the bundle's author"}
+	}
+	return nil
+}
+
+// within adds to an UnpinnableError the file that gave the reason.
+func within(file string, err error) error {
+	if unpinnable, ok := errors.AsType[launcher.UnpinnableError](err); ok {
+		return launcher.UnpinnableError{
+			Reason: "in " + file + ", " + unpinnable.Reason,
+			Fix:    "have it depend only on packages of an index, with a patch if the bundle is not yours",
+		}
+	}
+	return err
+}
