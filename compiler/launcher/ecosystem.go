@@ -21,6 +21,8 @@ import (
 // edit, so it checks them.
 type Ecosystem interface {
 	Wording() Wording
+	// Owns reports whether a tree is of this ecosystem.
+	Owns(packages *ir.Packages) bool
 	// Recognize returns the launcher that starts a server, given the files of the
 	// server's bundle. It returns nil if the server downloads none of this ecosystem's
 	// packages, and an UnpinnableError if it does but nothing can stand in for it.
@@ -74,6 +76,11 @@ type RefusedError struct{ error }
 
 // Refuse returns err as a RefusedError.
 func Refuse(err error) error { return RefusedError{err} }
+
+// NotInstalledError says that resolving needs a program that this machine lacks.
+type NotInstalledError struct{ Program string }
+
+func (e NotInstalledError) Error() string { return e.Program + " is not installed" }
 
 // UnpinnableError explains why a launcher or a tree has to stay as it is.
 type UnpinnableError struct {

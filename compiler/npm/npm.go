@@ -48,6 +48,9 @@ func (*Ecosystem) Wording() launcher.Wording {
 	}
 }
 
+// Owns implements launcher.Ecosystem.
+func (*Ecosystem) Owns(packages *ir.Packages) bool { return packages.Ecosystem == "" }
+
 func published(p ir.Package) registry.Package {
 	return registry.Package{Name: p.Name, Version: p.Version, Integrity: p.Integrity}
 }

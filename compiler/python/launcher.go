@@ -49,6 +49,8 @@ type reading struct {
 	given map[string][]string
 	// operand is the first word of run.Command.
 	operand string
+	// obstacle is the first option that cannot be kept if there are packages to pin.
+	obstacle error
 }
 
 // Recognize implements launcher.Ecosystem.
@@ -59,8 +61,8 @@ func (e *Ecosystem) Recognize(s *ir.Server, bundle tree.Tree) (launcher.Launcher
 		ownOption func(string) bool
 		read      func(*reading) error
 	}{
-		{launcher.UVX, launcher.OneOf("--from"), (*reading).readTool},
-		{launcher.PipX, launcher.OneOf("--spec"), (*reading).readPipX},
+		{launcher.UVX, oneOf("--from"), (*reading).readTool},
+		{launcher.PipX, oneOf("--spec"), (*reading).readPipX},
 		{launcher.UVRun, isRunOption, (*reading).readRun},
 	} {
 		call, ok := line.Match(form.syntax)
@@ -76,11 +78,11 @@ func (e *Ecosystem) Recognize(s *ir.Server, bundle tree.Tree) (launcher.Launcher
 		if err := r.applyOptions(call.Options, form.ownOption); err != nil {
 			return nil, err
 		}
-		// What fetches nothing can stay as it is, whatever its variables say.
+		// What fetches nothing can stay as it is, whatever else it says.
 		if err := form.read(r); err != nil || r.isEmpty() {
 			return nil, err
 		}
-		if err := r.applyVariables(s.Env); err != nil {
+		if err := cmp.Or(r.obstacle, r.applyVariables(s.Env)); err != nil {
 			return nil, err
 		}
 		return &r.command, nil
@@ -89,17 +91,19 @@ func (e *Ecosystem) Recognize(s *ir.Server, bundle tree.Tree) (launcher.Launcher
 }
 
 // isHarmlessOption reports whether an option changes neither what is installed nor how it runs.
-var isHarmlessOption = launcher.OneOf(`-q -qq --quiet -v -vv --verbose --color --no-progress -n --no-cache --cache-dir --offline
+var isHarmlessOption = oneOf(`-q -qq --quiet -v -vv --verbose --color --no-progress -n --no-cache --cache-dir --offline
 	--refresh --refresh-package --reinstall --reinstall-package --link-mode --compile-bytecode --native-tls --system-certs
 	--isolated --exact --active --no-editable --no-env-file --no-build --preview
 	--managed-python --no-managed-python --python-preference --no-python-downloads --fetch-missing-python`)
+
+var addsLocalPackages = oneOf("--with-editable --package --all-packages")
 
 func (r *reading) applyOptions(options []launcher.Option, isOwn func(string) bool) error {
 	// Other options' paths start from --directory, wherever it stands.
 	for _, o := range options {
 		if o.Name == "--directory" {
 			r.cwd = r.absolute(o.Value)
-			r.run.Dir, _ = template.Parse(o.Value) // It is part of a template, cut outside any reference.
+			r.run.Directory, _ = template.Parse(o.Value) // It is part of a template, cut outside any reference.
 		}
 	}
 	for _, o := range options {
@@ -112,13 +116,15 @@ func (r *reading) applyOptions(options []launcher.Option, isOwn func(string) boo
 		case o.Name == "-c" || o.Name == "--constraints":
 			err = r.addFileTo(&r.constraints, o.Value)
 		case o.Name == "-p" || o.Name == "--python":
-			err = r.requestPython(o.Value)
+			r.obstacle = cmp.Or(r.obstacle, r.requestPython(o.Value))
 		case isResolverOption(o.Name):
 			err = r.setOption(o.Name, o.Value)
 		case isOwn(o.Name) || o.Name == "--no-config" || o.Name == "-U" || o.Name == "--upgrade":
 			r.given[o.Name] = append(r.given[o.Name], o.Value)
-		case o.Name != "--directory" && !isHarmlessOption(o.Name):
+		case addsLocalPackages(o.Name):
 			err = refuseSetting("its option "+o.Name, o.Name)
+		case o.Name != "--directory" && !isHarmlessOption(o.Name):
+			r.obstacle = cmp.Or(r.obstacle, refuseSetting("its option "+o.Name, o.Name))
 		}
 		if err != nil {
 			return err
@@ -140,7 +146,7 @@ func (r *reading) has(options ...string) bool {
 }
 
 // isHarmlessVariable is for the variables that stand for no option, in an option's spelling.
-var isHarmlessVariable = launcher.OneOf(`--project-environment --tool-dir --python-install-dir --python-downloads --http-timeout
+var isHarmlessVariable = oneOf(`--project-environment --tool-dir --python-install-dir --python-downloads --http-timeout
 	--frozen --locked --no-config --no-dev --disable-pip-version-check --no-cache-dir`)
 
 // applyVariables reads the server's variables for uv and pip: UV_PYTHON is --python.

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/bundlec/bundlec/compiler/launcher"
-	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/template"
 )
 
@@ -88,7 +87,7 @@ func (r *reading) useProjectAsPackage(dir string) error {
 		return needsBuilding(file, "does not list its dependencies")
 	}
 	r.requirePython(p.Project.RequiresPython)
-	r.buildsProject = true
+	r.folder = dir
 	return cmp.Or(within(file, addTo(&r.requirements, p.Project.Dependencies...)), r.applySettings(file, p.Tool.UV), r.importProject(dir, &p))
 }
 
@@ -126,7 +125,7 @@ func (r *reading) importLocalDependencies(own string) {
 	}
 }
 
-var compilesCode = launcher.OneOf("maturin mesonpy scikit_build_core.build")
+var compilesCode = oneOf("maturin mesonpy scikit_build_core.build")
 
 // importRoot returns the folder that holds a project's modules: its src, or its own.
 func (r *reading) importRoot(dir string, p *pyproject) (string, error) {
@@ -134,7 +133,7 @@ func (r *reading) importRoot(dir string, p *pyproject) (string, error) {
 		return "", needsBuilding(path.Join(dir, projectFile), "has code to compile")
 	}
 	src := path.Join(dir, "src")
-	modules := []string{p.Project.Scripts[r.operand], strings.ReplaceAll(ir.NormalizePythonName(p.Project.Name), "-", "_")}
+	modules := []string{p.Project.Scripts[r.operand], strings.ReplaceAll(normalize(p.Project.Name), "-", "_")}
 	for _, module := range append(modules, slices.Sorted(maps.Values(p.Project.Scripts))...) {
 		for _, root := range []string{src, dir} {
 			if r.hasModule(root, module) {

@@ -40,6 +40,9 @@ func (*Ecosystem) Wording() launcher.Wording {
 	}
 }
 
+// Owns implements launcher.Ecosystem.
+func (*Ecosystem) Owns(packages *ir.Packages) bool { return packages.Ecosystem == ir.Python }
+
 // Warnings implements launcher.Ecosystem. It names the environments that a tree leaves out.
 func (e *Ecosystem) Warnings(packages *ir.Packages, pos diag.Pos, user string) diag.List {
 	wanted := e.environments()

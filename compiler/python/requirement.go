@@ -22,13 +22,18 @@ type needs struct {
 	options map[string]string
 	// lock is nil unless the bundle has chosen versions.
 	lock *uvLock
+	// folder, unless empty, is that of a bundle's project which the launcher would build.
+	folder string
 }
 
-func (n *needs) isEmpty() bool { return n.requirements == nil && n.lock == nil }
+func (n *needs) isEmpty() bool { return n.requirements == nil && n.lock == nil && n.folder == "" }
 
 // String says in one line what is needed, in the same way for every launcher.
 func (n *needs) String() string {
 	words := slices.Clone(n.requirements)
+	if n.folder != "" {
+		words = append(words, "--from="+n.folder)
+	}
 	if n.lock != nil {
 		words = append(words, n.lock.String())
 	}
@@ -54,13 +59,17 @@ const (
 )
 
 var (
-	plainName = regexp.MustCompile(`^` + namePattern + `$`)
+	separators = regexp.MustCompile(`[-_.]+`)
+	plainName  = regexp.MustCompile(`^` + namePattern + `$`)
 	// With no "@", slash, colon or line break, a requirement can name no URL, path or option.
 	indexRequirement = regexp.MustCompile(`^(` + namePattern + `) *` + extrasPattern + ` *(?:\(? *[<>=!~][\w .*+!,<>=~-]*\)?)? *(?:;[\w .,'"()<>=!~*+-]*)?$`)
 	// uv reads a name with such an ending as a file's.
 	archiveName = regexp.MustCompile(`(?i)\.(whl|zip|tar|tgz|tbz|txz|tlz|tar\.\w+)$`)
 	atVersion   = regexp.MustCompile(`^(` + namePattern + extrasPattern + `)@(latest|v?\d[\w.+!]*)$`)
 )
+
+// normalize returns the one spelling of a package's name that indexes and locks use.
+func normalize(name string) string { return strings.ToLower(separators.ReplaceAllString(name, "-")) }
 
 // requirementName returns the name, as written, of the package that a requirement asks an index for.
 func requirementName(requirement string) (string, error) {
@@ -159,7 +168,7 @@ func (n *needs) requirePython(specifier string) {
 }
 
 // isResolverOption reports whether an option of uv's only chooses among an index's versions.
-var isResolverOption = launcher.OneOf("--prerelease --resolution --exclude-newer")
+var isResolverOption = oneOf("--prerelease --resolution --exclude-newer")
 
 // setOption sets a resolver's option, unless something that takes precedence has.
 func (n *needs) setOption(name, value string) error {
@@ -172,7 +181,7 @@ func (n *needs) setOption(name, value string) error {
 	return nil
 }
 
-var isHarmlessSetting = launcher.OneOf(`package managed default-groups dev-dependencies workspace build-backend required-version
+var isHarmlessSetting = oneOf(`package managed default-groups dev-dependencies workspace build-backend required-version
 	cache-dir cache-keys no-cache link-mode compile-bytecode native-tls system-certs python-preference python-downloads
 	preview pip publish-url trusted-publishing check-url add-bounds no-build`)
 
@@ -191,7 +200,7 @@ func (n *needs) applySettings(file string, settings map[string]any) error {
 	return nil
 }
 
-var picksIndex = launcher.OneOf("--index -i --index-url --default-index --extra-index-url -f --find-links --no-index --config-file")
+var picksIndex = oneOf("--index -i --index-url --default-index --extra-index-url -f --find-links --no-index --config-file")
 
 // refuseSetting is the error for an option that cannot be kept, however it was given. An
 // index is one, since the package of the same name in the user's index may be a stranger's.
@@ -203,4 +212,9 @@ func refuseSetting(what, option string) error {
 		}
 	}
 	return launcher.UnpinnableError{Reason: what + " changes what is installed or how it runs", Fix: "launch the server without it"}
+}
+
+// oneOf returns a test for membership in a space-separated list.
+func oneOf(list string) func(string) bool {
+	return func(s string) bool { return slices.Contains(strings.Fields(list), s) }
 }

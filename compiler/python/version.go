@@ -1,18 +1,16 @@
 package python
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
 // release returns the major, minor and patch number of a version such as "3.12".
 func release(version string) []int {
 	numbers := make([]int, 3)
-	for i, part := range strings.SplitN(version, ".", len(numbers)) {
-		numbers[i], _ = strconv.Atoi(part)
-	}
+	_, _ = fmt.Sscanf(version, "%d.%d.%d", &numbers[0], &numbers[1], &numbers[2]) // What is missing is zero.
 	return numbers
 }
 
