@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"context"
+	"iter"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -166,38 +167,51 @@ func (c *compilation) compileBundles(ctx context.Context, result *Result) error 
 	bundles, diags := make([]*ir.Bundle, len(enabled)), make([]diag.List, len(enabled))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, i := range c.largestFirst(enabled) {
+	var ownDiags diag.List
+	group.Go(func() error {
+		result.Program.Own, ownDiags = passes.Own(ctx, c.inputs)
+		return nil
+	})
+	for i, declared := range largestFirst(enabled, c.lockedSize) {
 		group.Go(func() error {
 			if err := context.Cause(ctx); err != nil {
 				return err
 			}
-			bundles[i], diags[i] = c.compileBundle(ctx, enabled[i])
+			bundles[i], diags[i] = c.compileBundle(ctx, declared)
 			return nil
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	own, ownDiags := passes.Own(ctx, c.inputs)
-
 	result.Program.Bundles = slices.DeleteFunc(bundles, func(b *ir.Bundle) bool { return b == nil })
-	result.Program.Own = own
 	result.bundleDiags = slices.Concat(c.diags, slices.Concat(diags...), ownDiags)
 	return context.Cause(ctx)
 }
 
-// largestFirst returns the order in which to start bundles, by their number of components
-// in the lock, so that the build does not end with one worker on a large bundle.
-func (c *compilation) largestFirst(bundles []config.Bundle) []int {
-	order, sizes := make([]int, len(bundles)), make([]int, len(bundles))
-	for i, b := range bundles {
-		order[i] = i
-		if locked := c.Lock.Bundle(b.Name); locked != nil {
-			sizes[i] = len(locked.Content)
-		}
+// largestFirst yields jobs and their indexes in the order in which to start them, so that
+// a stage does not end with one worker on a large job.
+func largestFirst[T any](jobs []T, size func(T) int) iter.Seq2[int, T] {
+	order, sizes := make([]int, len(jobs)), make([]int, len(jobs))
+	for i, job := range jobs {
+		order[i], sizes[i] = i, size(job)
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return sizes[b] - sizes[a] })
-	return order
+	return func(yield func(int, T) bool) {
+		for _, i := range order {
+			if !yield(i, jobs[i]) {
+				return
+			}
+		}
+	}
+}
+
+// lockedSize stands for the size of a bundle that has not been read yet.
+func (c *compilation) lockedSize(b config.Bundle) int {
+	if locked := c.Lock.Bundle(b.Name); locked != nil {
+		return len(locked.Content)
+	}
+	return 0
 }
 
 // compileBundle takes one bundle from its source to the output. It returns nil

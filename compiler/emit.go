@@ -13,6 +13,7 @@ import (
 
 	"github.com/bundlec/bundlec/backends/host"
 	"github.com/bundlec/bundlec/compiler/output"
+	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
@@ -100,7 +101,8 @@ func (c *compilation) emitTargets(ctx context.Context, result *Result) {
 	}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, b := range bundles {
+	countInputs := func(b *ir.Bundle) int { return len(host.Inputs(b, all)) }
+	for i, b := range largestFirst(bundles, countInputs) {
 		group.Go(func() error {
 			files := c.files.load(host.Inputs(b, all))
 			if err := errors.Join(context.Cause(ctx), c.files.err()); err != nil {

@@ -38,9 +38,7 @@ func findHiddenText(b *bundleState) {
 }
 
 func describeHidden(data []byte) string {
-	if len(data) > 0 && data[0] >= 0xEF { // Only a file with a byte-order mark needs decoding.
-		data = text.Decode(data)
-	}
+	data = text.Decode(data)
 	var kinds []string
 	count, first, visibleEnd := 0, 0, -1
 	for i := skipASCII(data, 0); i < len(data); i = skipASCII(data, i) {

@@ -5,6 +5,7 @@ package text
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -12,8 +13,12 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Decode returns data as UTF-8, honouring and dropping a byte-order mark.
+// Decode returns data as UTF-8, honouring and dropping a byte-order mark. Without
+// one, the result shares data's bytes.
 func Decode(data []byte) []byte {
+	if len(data) > 0 && data[0] < 0xEF { // No mark starts with such a byte.
+		return slices.Clip(data)
+	}
 	decoded, _, _ := transform.Bytes(textunicode.BOMOverride(transform.Nop), data) // Neither decoder can fail.
 	return decoded
 }

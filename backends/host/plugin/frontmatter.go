@@ -41,7 +41,7 @@ func (f Frontmatter) index(key string) int {
 func (f Frontmatter) equal(other Frontmatter) bool {
 	return len(f) == len(other) && !slices.ContainsFunc(f, func(s ir.Setting) bool {
 		i := other.index(s.Key)
-		return i < 0 || oneLine(s.Value) != oneLine(other[i].Value)
+		return i < 0 || !bytes.Equal(s.Value, other[i].Value) && oneLine(s.Value) != oneLine(other[i].Value)
 	})
 }
 

@@ -49,7 +49,7 @@ func (p *Plugin) links(g page, content string) iter.Seq[link] {
 }
 
 func (g page) linksIn(line string) []link {
-	if !slices.ContainsFunc(pathMarks, func(mark string) bool { return strings.Contains(line, mark) }) {
+	if !containsAny(line, pathMarks) {
 		return nil
 	}
 	var links []link
@@ -85,6 +85,9 @@ func (p *Plugin) followLinks(g page, content string) string {
 		b.WriteString(content[end:l.start] + strings.ReplaceAll(Relative(l.base, place), " ", "%20"))
 		end = l.end
 		g.item.Note("links follow the files")
+	}
+	if end == 0 {
+		return content
 	}
 	return b.String() + content[end:]
 }

@@ -84,6 +84,9 @@ func (p *Plugin) fillPlaceholders(g page, content string) (filled string, relati
 			g.item.Note("%s stays as it is, since %s has nothing like it", placeholder, p.Host.Title)
 		}
 	}
+	if pairs == nil {
+		return content, false
+	}
 	return strings.NewReplacer(pairs...).Replace(content), relativePaths
 }
 
