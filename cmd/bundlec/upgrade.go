@@ -17,6 +17,9 @@ import (
 
 // sharedGateways returns the plugins of the first release's kind in the artifact in dir.
 func sharedGateways(dir string) (found []host.SharedGateway) {
+	if manifest.FormatOf(os.DirFS(dir)) != 1 {
+		return nil
+	}
 	inPlugins, _ := fs.Glob(os.DirFS(dir), manifest.PluginArtifacts) // the pattern is well formed
 	for _, name := range inPlugins {
 		inner, err := artifact.Open(filepath.Join(dir, name))

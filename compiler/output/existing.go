@@ -192,8 +192,8 @@ func (e *existing) files(match func(*entry) bool) tree.Tree {
 // unchanged files, their folders with the right mode, and OS litter.
 func (e *existing) holdsOnly(unchanged tree.Tree) bool {
 	for name, old := range e.entries {
-		isRightFolder := unchanged.IsDir(name) && exactMode(old.mode, fs.ModeDir|dirMode)
-		if !old.unchanged && !isRightFolder && !slices.ContainsFunc(strings.Split(name, "/"), tree.IsOSLitter) {
+		isRight := old.unchanged || exactMode(old.mode, fs.ModeDir|dirMode) && unchanged.IsDir(name)
+		if !isRight && !slices.ContainsFunc(strings.Split(name, "/"), tree.IsOSLitter) {
 			return false
 		}
 	}

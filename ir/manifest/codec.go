@@ -134,16 +134,19 @@ func ReadFiles(dir fs.FS, name string) (tree.Tree, error) {
 }
 
 // IsArtifact reports whether a folder is an artifact of any version, even a damaged one.
-func IsArtifact(dir fs.FS) bool {
+func IsArtifact(dir fs.FS) bool { return FormatOf(dir) > 0 }
+
+// FormatOf returns the format of the artifact in a folder, or 0 if there is none.
+func FormatOf(dir fs.FS) int {
 	if info, err := fs.Stat(dir, FileName); err != nil || !info.Mode().IsRegular() {
-		return false
+		return 0
 	}
 	file, err := dir.Open(FileName)
 	if err != nil {
-		return false
+		return 0
 	}
 	defer file.Close()
-	return formatVersion(file) > 0
+	return formatVersion(file)
 }
 
 // formatVersion reads the first two keys alone, which every version will keep.

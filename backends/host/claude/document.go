@@ -40,7 +40,7 @@ func keepAsText(d *plugin.Markdown) {
 	if d.Document.Numbered || d.HostKind != ir.KindSkill && d.HostKind != ir.KindCommand {
 		return
 	}
-	d.Body = number.ReplaceAllStringFunc(d.Body, func(written string) string {
+	d.Body = plugin.ReplaceInLines(d.Body, []string{"$"}, number, func(written string) string {
 		if written[0] == '\\' {
 			d.Note("Claude Code takes the backslash before a numbered $ for an escape")
 			return written

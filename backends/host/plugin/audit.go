@@ -135,6 +135,7 @@ func (a *auditor) hooks(it *Item) {
 
 // script examines a file that is never rewritten, since its meaning is unknown.
 func (a *auditor) script(t sourceText) {
+	namesTools := a.References.ToolNames.Rewrite(t.content) != t.content
 	offset := 0
 	for line := range strings.Lines(t.content) {
 		start := offset
@@ -150,7 +151,7 @@ func (a *auditor) script(t sourceText) {
 				a.uses = append(a.uses, use{at(m.start), m.to})
 			}
 		}
-		if a.References.ToolNames.Rewrite(line) != line {
+		if namesTools && a.References.ToolNames.Rewrite(line) != line {
 			for _, word := range toolToken.FindAllStringIndex(line, -1) {
 				old := line[word[0]:word[1]]
 				if name := a.References.ToolNames.Rewrite(old); name != old && !strings.Contains(t.content, name) {

@@ -68,9 +68,14 @@ func (g page) linksIn(line string) []link {
 	return links
 }
 
-// lacksFiles reports whether some file of the bundle's source is no longer in its place.
+// lacksFiles reports whether a file that a page may link to is no longer in its place.
 func (p *Plugin) lacksFiles() bool {
-	return len(p.removed) > 0 || slices.ContainsFunc(p.Bundle.Components, func(c *ir.Component) bool { return c.Status == ir.Excluded })
+	for c := range p.Bundle.WithAlternates() {
+		if c.Status == ir.Excluded && c.Document != nil {
+			return true
+		}
+	}
+	return len(p.removed) > 0
 }
 
 // followLinks makes a page's paths lead, from its new place, to the new places of their files.

@@ -41,9 +41,10 @@ func unaccented(name string) string {
 
 // slug is Slug for a document's name, but keeps the letters of other scripts if the host allows them.
 func (r DocumentRules) slug(name string) string {
-	own := strings.Trim(nonLetters.ReplaceAllString(strings.ToLower(norm.NFC.String(name)), "-"), "-")
-	if r.AnyLetters && foreignLetter.MatchString(unaccented(name)) && fitsName(own) {
-		return own
+	if r.AnyLetters && foreignLetter.MatchString(unaccented(name)) {
+		if own := strings.Trim(nonLetters.ReplaceAllString(strings.ToLower(norm.NFC.String(name)), "-"), "-"); fitsName(own) {
+			return own
+		}
 	}
 	return Slug(name)
 }

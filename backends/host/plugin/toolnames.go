@@ -40,33 +40,12 @@ var (
 func (r ToolNames) Rewrite(s string) string {
 	if len(r.Servers) > 0 {
 		rename := func(token string) string { return cmp.Or(r.Servers[token], token) }
-		s = replaceTokens(s, slices.Collect(maps.Keys(r.Servers)), serverToken, rename)
+		s = ReplaceInLines(s, slices.Collect(maps.Keys(r.Servers)), serverToken, rename)
 	}
 	if len(r.Own)+len(r.Others) == 0 {
 		return s
 	}
-	return replaceTokens(s, []string{names.Separator}, toolToken, r.rewriteToken)
-}
-
-// replaceTokens replaces the tokens in those lines of s that hold one of the marks.
-// Few lines do, and a regular expression is too slow to try on the others.
-func replaceTokens(s string, marks []string, token *regexp.Regexp, replace func(string) string) string {
-	if !containsAny(s, marks) {
-		return s
-	}
-	var b strings.Builder
-	b.Grow(len(s))
-	for line := range strings.Lines(s) {
-		if containsAny(line, marks) {
-			line = token.ReplaceAllStringFunc(line, replace)
-		}
-		b.WriteString(line)
-	}
-	return b.String()
-}
-
-func containsAny(s string, marks []string) bool {
-	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(s, mark) })
+	return ReplaceInLines(s, []string{names.Separator}, toolToken, r.rewriteToken)
 }
 
 // Matcher rewrites a regular expression over tool names. It fails if the result
