@@ -70,6 +70,9 @@ func bundle(b *ir.Bundle) manifest.Bundle {
 
 func addServer(m *manifest.Manifest, b *ir.Bundle, c *ir.Component) {
 	common := manifest.Server{Bundle: b.Name, Key: c.Name, ServerSpec: c.Server().Effective()}
+	if packages := c.Server().Packages; packages != nil {
+		common.PythonEnvironments = packages.Environments
+	}
 	if c.MCP != nil {
 		m.MCPServers = append(m.MCPServers, manifest.MCPServer{Server: common, MCPSpec: c.MCP.MCPSpec})
 	} else {

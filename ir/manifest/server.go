@@ -15,6 +15,9 @@ type Server struct {
 	Bundle string `json:"bundle,omitempty"` // empty for the project's own
 	Key    string `json:"key"`
 	ir.ServerSpec
+	// PythonEnvironments are those that its packages serve, if they are Python's. An
+	// interpreter that is one of them takes the place of its command.
+	PythonEnvironments []string `json:"python_environments,omitempty"`
 }
 
 // MCPServer is an MCP server to start or to connect to.

@@ -118,7 +118,7 @@ func fill(ctx context.Context, from *os.Root, folder *packed.Folder, want tree.T
 				return err
 			}
 			defer file.Close()
-			return use(io.LimitReader(file, info.Size()))
+			return use(io.NewSectionReader(file, 0, info.Size()))
 		})
 	}
 	for _, f := range want {

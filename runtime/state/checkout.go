@@ -72,9 +72,21 @@ func (c *Copy) Release() {
 // from in the artifact. A server's copy also has the files that the server has
 // added to any version.
 func (p *Project) WorkingCopy(ctx context.Context, owner Owner, source string) (*Copy, error) {
+	return p.WorkingCopyFor(ctx, owner, source, nil)
+}
+
+// WorkingCopyFor is WorkingCopy for a folder that an interpreter runs, unless that is nil.
+func (p *Project) WorkingCopyFor(ctx context.Context, owner Owner, source string, interpreter *Interpreter) (*Copy, error) {
 	folder, err := p.options.Artifact.Folder(source)
+	if err == nil && interpreter != nil {
+		folder, err = folder.For(interpreter.Environment)
+	}
 	if err != nil {
 		return nil, err
+	}
+	version := versionOf(folder)
+	if interpreter != nil { // The same files have other bytecode in another environment.
+		version = tree.SumOf([]byte(version + interpreter.Environment)).Short()
 	}
 	dir := p.ownerDir(owner, source)
 	disposable := p.options.TemporaryFor != ""
@@ -85,12 +97,13 @@ func (p *Project) WorkingCopy(ctx context.Context, owner Owner, source string) (
 		return nil, err
 	}
 	c := &checkout{
-		Project:  p,
-		owner:    owner,
-		ownerDir: disk.RealPath(dir),
-		source:   folder,
-		want:     folder.Files,
-		version:  versionOf(folder),
+		Project:     p,
+		owner:       owner,
+		ownerDir:    disk.RealPath(dir),
+		source:      folder,
+		want:        folder.Files,
+		version:     version,
+		interpreter: interpreter,
 	}
 	unlock, err := lock(ctx, c.ownerDir+".lock")
 	if err != nil {
@@ -114,11 +127,12 @@ func (p *Project) WorkingCopy(ctx context.Context, owner Owner, source string) (
 // checkout is one request for a working copy. It holds the owner's lock.
 type checkout struct {
 	*Project
-	owner    Owner
-	ownerDir string
-	source   *packed.Folder
-	want     tree.Tree // its files
-	version  string
+	owner       Owner
+	ownerDir    string
+	source      *packed.Folder
+	want        tree.Tree // its files
+	version     string
+	interpreter *Interpreter // nil for most copies
 }
 
 // choose returns a verified copy of the wanted version. It reuses one if it can.
@@ -138,6 +152,9 @@ func (c *checkout) choose(ctx context.Context) (workingCopy, error) {
 	}
 	var chosen workingCopy
 	for _, candidate := range candidates {
+		if c.interpreter != nil && !c.restoreBytecode(ctx, candidate) {
+			continue
+		}
 		if !c.owner.isServer() || !candidate.inUse() {
 			chosen = candidate
 		} else if c.canShare(ctx, candidate, copies) {
@@ -202,6 +219,11 @@ func (c *checkout) create(ctx context.Context) (workingCopy, error) {
 	}
 	if err := staged.recordShipped(c.want); err != nil {
 		return "", err
+	}
+	if c.interpreter != nil && c.options.TemporaryFor == "" { // Compiling all does not pay for one start.
+		if err := c.compile(ctx, staged); err != nil {
+			return "", err
+		}
 	}
 	created := newCopyIn(c.ownerDir, c.version)
 	return created, os.Rename(string(staged), string(created))

@@ -26,6 +26,7 @@ import (
 //
 //	files/          the copy itself
 //	shipped.json    the list of the files that came from the artifact
+//	bytecode.json   the list of those that an Interpreter compiled, if it has one
 //	use.lock        shared by every process that runs from the copy
 type workingCopy string
 
@@ -82,13 +83,17 @@ func (c workingCopy) use() (*flock.Flock, error) {
 	return use, use.RLock()
 }
 
-// recordShipped writes the list as a manifest, whose digest reveals any damage to it.
 func (c workingCopy) recordShipped(shipped tree.Tree) error {
-	encoded, err := new(manifest.Manifest).Encode(shipped)
+	return c.record(shippedListName, shipped)
+}
+
+// record writes a list of files as a manifest, whose digest reveals any damage to it.
+func (c workingCopy) record(name string, files tree.Tree) error {
+	encoded, err := new(manifest.Manifest).Encode(files)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(c.shippedList(), encoded, 0o600)
+	return os.WriteFile(filepath.Join(string(c), name), encoded, 0o600)
 }
 
 func (c workingCopy) shipped() (tree.Tree, error) {

@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 
@@ -12,8 +13,8 @@ import (
 	"github.com/bundlec/bundlec/runtime/state"
 )
 
-// Check returns what this machine lacks for a server to start. It starts and
-// writes nothing. The problems name variables and never show their values.
+// Check returns what this machine lacks for a server to start. It writes nothing, and
+// runs nothing of a bundle's. The problems name variables and never show their values.
 func (l *Launcher) Check(server manifest.AnyServer) (problems []string) {
 	if err := l.Environ.check(server.References()); err != nil {
 		problems = append(problems, err.Error())
@@ -27,6 +28,11 @@ func (l *Launcher) Check(server manifest.AnyServer) (problems []string) {
 	dir := launch.Path(s.Cwd)
 	if launch.resolves(s.Cwd) && !isDir(dir) && !l.isPacked(s, dir) {
 		problems = append(problems, fmt.Sprintf("its working folder %q does not exist", s.Cwd))
+	}
+	if interpreter, err := l.interpreter(context.Background(), s); err != nil {
+		return append(problems, err.Error())
+	} else if interpreter != nil {
+		return problems
 	}
 	environ := launch.childEnviron()
 	if !launch.resolves(s.Env["PATH"]) {

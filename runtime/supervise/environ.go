@@ -2,6 +2,7 @@ package supervise
 
 import (
 	"fmt"
+	"iter"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -97,16 +98,25 @@ func (e Environ) LookPath(command, dir string) (string, error) {
 		}
 		return exec.LookPath(command)
 	}
-	search, _ := e.Lookup("PATH")
-	for _, folder := range filepath.SplitList(search) {
-		if !filepath.IsAbs(folder) {
-			continue
-		}
-		if program, err := exec.LookPath(filepath.Join(folder, command)); err == nil {
-			return program, nil
-		}
+	for program := range e.programs(command) {
+		return program, nil
 	}
 	return "", fmt.Errorf("the command %q was not found; install it, or add its folder to PATH", command)
+}
+
+// programs yields each program of a name in the absolute folders of PATH.
+func (e Environ) programs(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		search, _ := e.Lookup("PATH")
+		for _, folder := range filepath.SplitList(search) {
+			if !filepath.IsAbs(folder) {
+				continue
+			}
+			if program, err := exec.LookPath(filepath.Join(folder, name)); err == nil && !yield(program) {
+				return
+			}
+		}
+	}
 }
 
 // searchingFirst returns the environment with a folder at the front of PATH.

@@ -20,6 +20,7 @@ import (
 	"github.com/bundlec/bundlec/ir/redact"
 	"github.com/bundlec/bundlec/ir/template"
 	"github.com/bundlec/bundlec/runtime/artifact"
+	"github.com/bundlec/bundlec/runtime/python"
 	"github.com/bundlec/bundlec/runtime/state"
 )
 
@@ -46,6 +47,8 @@ type Launch struct {
 	environ Environ
 	folders map[template.Kind]string
 	copies  []*state.Copy
+	// python is nil unless the server's packages are Python's.
+	python *python.Interpreter
 	// confined is nil for a server with no sandbox, or with one that cannot be enforced.
 	confined *confinement
 }
@@ -74,12 +77,16 @@ func (l *Launcher) prepare(ctx context.Context, kind ir.Kind, s *manifest.Server
 	if err := l.Environ.check(all); err != nil {
 		return nil, err
 	}
+	interpreter, err := l.interpreter(ctx, s)
+	if err != nil {
+		return nil, err
+	}
 	subject := slog.String("server", ir.Qualified(s.Bundle, s.Key))
 	if kind == ir.KindSkill || kind == ir.KindHookPack {
 		subject = slog.String("bundle", s.Bundle)
 	}
 	launch := &Launch{
-		Redactor: new(redact.Redactor), server: s, environ: l.Environ,
+		Redactor: new(redact.Redactor), server: s, environ: l.Environ, python: interpreter,
 		owner:   state.Owner{Kind: kind, Bundle: s.Bundle, Key: s.Key},
 		log:     cmp.Or(l.Log, slog.New(slog.DiscardHandler)).With(subject),
 		folders: map[template.Kind]string{template.Workspace: l.Workspace},
@@ -133,7 +140,11 @@ func (l *Launcher) folder(ctx context.Context, launch *Launch, ref template.Kind
 	default:
 		return "", fmt.Errorf("%s stands for nothing here", template.Ref(ref))
 	}
-	working, err := project.WorkingCopy(ctx, launch.owner, source)
+	var interpreter *state.Interpreter
+	if launch.python != nil {
+		interpreter = &state.Interpreter{Environment: launch.python.Environment, Compile: launch.python.Compile}
+	}
+	working, err := project.WorkingCopyFor(ctx, launch.owner, source, interpreter)
 	if err != nil {
 		return "", err
 	}

@@ -93,6 +93,9 @@ func (l *Launch) command() (*exec.Cmd, error) {
 		return nil, fmt.Errorf("its working directory %s is not a folder", dir)
 	}
 	command := l.Expand(l.server.Command)
+	if l.python != nil {
+		command = l.python.Path
+	}
 	if command == "" {
 		return nil, errors.New("its command is empty")
 	}
@@ -101,8 +104,9 @@ func (l *Launch) command() (*exec.Cmd, error) {
 		return nil, err
 	}
 	// A server finds its dependencies' programs, as under npx. This follows the
-	// search for its own, so that no package can stand in for node.
-	if packages, ok := l.folders[template.Packages]; ok {
+	// search for its own, so that no package can stand in for node. A Python tree's
+	// bootstrap does the same.
+	if packages, ok := l.folders[template.Packages]; ok && l.python == nil {
 		env = env.searchingFirst(filepath.Join(packages, "node_modules", ".bin"))
 	}
 	cmd := exec.Command(program, l.args()...)

@@ -151,7 +151,7 @@ func (s *Snapshot) folder(id string, depth int) (map[string]*volume.Node, error)
 		head, rest, _ := bytes.Cut(data, []byte{0})
 		digits, name, _ := strings.Cut(string(head), " ")
 		mode, err := strconv.ParseUint(digits, 8, 32)
-		if err != nil || len(rest) < len(id) || children[name] != nil || strings.Contains(name, "/") || len(name) > volume.MaxPath {
+		if err != nil || len(rest) < len(id) || children[name] != nil || strings.Contains(name, "/") || len(name) > tree.MaxPath {
 			return nil, fmt.Errorf("the commit has a malformed entry %.100q", name)
 		}
 		if children[name], err = s.node(name, mode, string(rest[:len(id)]), depth); err != nil {

@@ -22,9 +22,6 @@ const eagerBytes = 32 << 20
 // maxSeen limits all entries, those left out included, since links can multiply them.
 const maxSeen = 3 * tree.MaxFiles
 
-// MaxPath is the longest path or link target, in bytes.
-const MaxPath = 4096
-
 // ErrChanged is what a Dir returns when an entry is no longer as it was listed.
 var ErrChanged = errors.New("it changed while it was being read")
 
@@ -203,8 +200,8 @@ func (w *walker) entry(dir Dir, name string, p pathEntry, inherited string) {
 // checkPath adds to tree.CheckPath the lengths that file systems accept.
 func checkPath(name string) error {
 	const maxBase = 255
-	if len(name) > MaxPath || len(path.Base(name)) > maxBase {
-		return fmt.Errorf("it is longer than the limit of %d bytes for a name or %d for a path", maxBase, MaxPath)
+	if len(name) > tree.MaxPath || len(path.Base(name)) > maxBase {
+		return fmt.Errorf("it is longer than the limit of %d bytes for a name or %d for a path", maxBase, tree.MaxPath)
 	}
 	return tree.CheckPath(name)
 }

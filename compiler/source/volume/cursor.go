@@ -144,8 +144,8 @@ func (c *cursor) read() ([]byte, error) {
 	switch at := c.at(); {
 	case at.Kind != File && at.Kind != Link:
 		return nil, errors.New("it is not a file")
-	case at.Kind == Link && at.Size > MaxPath:
-		return nil, fmt.Errorf("its target is longer than the limit of %d bytes", MaxPath)
+	case at.Kind == Link && at.Size > tree.MaxPath:
+		return nil, fmt.Errorf("its target is longer than the limit of %d bytes", tree.MaxPath)
 	case at.Size > tree.MaxFileSize:
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", tree.MaxFileSize>>20)
 	}

@@ -22,7 +22,7 @@ func (w *walker) link(dir Dir, name string, p pathEntry) {
 	switch {
 	case err != nil:
 		var target []byte
-		if p.Size <= MaxPath {
+		if p.Size <= tree.MaxPath {
 			target, _ = dir.Read(p.Entry) // The target only improves the message.
 		}
 		fix := "point it at a file of the same source, or leave it out with exclude_files"
