@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/bundlec/bundlec/backends/lock"
 	"github.com/bundlec/bundlec/compiler/diff"
@@ -127,13 +126,16 @@ func movedPackage(locked *ir.Packages, s lockfile.Server) (Outdated, bool) {
 	if locked == nil || s.Packages == nil || locked.SameContent(s.Packages) {
 		return Outdated{}, false
 	}
-	moved := Outdated{Kind: "package", Name: s.Packages.Request, Bundle: s.Bundle, Server: s.Key}
-	for _, path := range slices.Sorted(maps.Keys(s.Packages.Tree)) {
-		if latest := s.Packages.Tree[path]; tree.Within(s.Packages.Entry, path) {
-			moved.Name = cmp.Or(latest.Name, strings.TrimPrefix(path, "node_modules/"))
-			moved.Locked.Version, moved.Latest.Version = locked.Tree[path].Version, latest.Version
-			break
-		}
+	key, name := s.Packages.Launched()
+	lockedKey, _ := locked.Launched()
+	moved := Outdated{
+		Kind: "package", Name: cmp.Or(name, s.Packages.Request), Bundle: s.Bundle, Server: s.Key,
+		Locked: Revision{Version: locked.Tree[lockedKey].Version}, Latest: Revision{Version: s.Packages.Tree[key].Version},
+	}
+	// No version shows the change if a script has no package of its own, or a release has gained a wheel.
+	sameVersions := maps.EqualFunc(locked.Tree, s.Packages.Tree, func(a, b ir.Package) bool { return a.Version == b.Version })
+	if key == "" || sameVersions {
+		moved.Locked.Digest, moved.Latest.Digest = locked.Digest(), s.Packages.Digest()
 	}
 	return moved, true
 }

@@ -1,7 +1,10 @@
 package ir
 
 import (
+	"cmp"
+	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,6 +40,45 @@ func (p *Packages) SameContent(other *Packages) bool {
 	return slices.Equal(p.Environments, other.Environments) && maps.EqualFunc(p.Tree, other.Tree, func(a, b Package) bool {
 		return a.Integrity == b.Integrity && slices.EqualFunc(a.Wheels, b.Wheels, sameWheel)
 	})
+}
+
+// Digest changes whenever anything that the lock records of the tree does.
+func (p *Packages) Digest() tree.Sum {
+	compact, _ := json.Marshal(p) // These types always encode.
+	return tree.SumOf(compact)
+}
+
+// Noun returns what one of the tree's packages is called in a message.
+func (p *Packages) Noun() string {
+	if p.Ecosystem == Python {
+		return "Python package"
+	}
+	return "npm package"
+}
+
+// Launched returns the key and the name of the package that a launcher runs. Both are
+// empty if the tree has only the dependencies of a bundle's own code.
+func (p *Packages) Launched() (key, name string) {
+	requested := NormalizePythonName(leadingPythonName.FindString(p.Request))
+	for _, key := range slices.Sorted(maps.Keys(p.Tree)) {
+		switch {
+		case p.Ecosystem == Python && PythonName(key) == requested:
+			return key, requested
+		case p.Ecosystem != Python && tree.Within(p.Entry, key):
+			return key, cmp.Or(p.Tree[key].Name, strings.TrimPrefix(key, "node_modules/"))
+		}
+	}
+	return "", ""
+}
+
+var (
+	leadingPythonName    = regexp.MustCompile(`^[\w.-]+`)
+	pythonNameSeparators = regexp.MustCompile(`[-_.]+`)
+)
+
+// NormalizePythonName returns the one spelling of a name that indexes and trees use (PEP 503).
+func NormalizePythonName(name string) string {
+	return pythonNameSeparators.ReplaceAllString(strings.ToLower(name), "-")
 }
 
 // PythonName returns the normalized name of the package at a key of a Python tree.

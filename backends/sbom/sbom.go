@@ -100,13 +100,19 @@ func (b bill) addPackages(user, dir string, packages *ir.Packages) error {
 	if packages == nil {
 		return nil
 	}
+	if packages.Ecosystem == ir.Python { // Its tree has only the wheels that are shipped.
+		for _, key := range slices.Sorted(maps.Keys(packages.Tree)) {
+			b.add(user, pythonComponent(ir.PythonName(key), packages.Tree[key]))
+		}
+		return nil
+	}
 	folder, err := packed.Open(b.files, dir, b.read)
 	if err != nil {
 		return err
 	}
 	for _, path := range slices.Sorted(maps.Keys(packages.Tree)) {
 		if folder.Files.IsDir(path) {
-			b.add(user, packageComponent(path, packages.Tree[path]))
+			b.add(user, npmComponent(path, packages.Tree[path]))
 		}
 	}
 	return nil
@@ -155,7 +161,17 @@ func pedigreeOf(name string, b *lockfile.Bundle) (p pedigree) {
 	return p
 }
 
-func packageComponent(path string, p ir.Package) component {
+// pythonComponent has a hash for each wheel, since any of them may be the one that runs.
+func pythonComponent(name string, p ir.Package) component {
+	purl := "pkg:pypi/" + name + "@" + url.QueryEscape(p.Version)
+	c := component{Ref: purl, Type: "library", Name: name, Version: p.Version, PURL: purl, Licenses: licenses(p.License)}
+	for _, w := range p.Wheels {
+		c.Hashes = append(c.Hashes, treeHash(w.Digest)...)
+	}
+	return c
+}
+
+func npmComponent(path string, p ir.Package) component {
 	nesting := strings.Split("/"+path, "/node_modules/")
 	name := cmp.Or(p.Name, nesting[len(nesting)-1]) // The lock names only an aliased package.
 	c := component{

@@ -13,7 +13,7 @@ func (a *app) cacheCommand() *cobra.Command {
 	return commandGroup(&cobra.Command{
 		Use:   "cache",
 		Short: "Find or empty the cache of fetched sources",
-		Long: `The cache holds git commits, downloaded archives and npm packages for all of a
+		Long: `The cache holds git commits, downloaded archives and packages for all of a
 user's projects. BUNDLEC_CACHE overrides its place.`,
 		Example: "  bundlec cache dir\n  bundlec cache clean",
 	}, a.cacheDirCommand(), a.cacheCleanCommand())

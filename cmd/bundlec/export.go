@@ -77,7 +77,7 @@ func (a *app) sbomCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "sbom [DIR]",
 		Short: "Print the artifact's bill of materials",
-		Long: `Verify the artifact in DIR (dist by default) and print its bundles and vendored npm
+		Long: `Verify the artifact in DIR (dist by default) and print its bundles and vendored
 packages, with their sources, hashes and licences, as CycloneDX 1.6 JSON. One
 artifact always gives the same bytes.`,
 		Example:           "  bundlec sbom > tools.cdx.json",

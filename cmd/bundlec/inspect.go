@@ -38,7 +38,7 @@ makes this a linter for plugin authors too.
 
 A component is mapped (the gateway serves it), detected (carried, but not run by the
 gateway), excluded or rejected. None of the plugin's code is run, nothing is written but
-the cache, and no server's npm packages are fetched. The exit code is 1 if there is an error.`,
+the cache, and no server's packages are fetched. The exit code is 1 if there is an error.`,
 		Example: `  bundlec inspect
   bundlec inspect review --json
   bundlec inspect linear@claude-plugins-official

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +18,8 @@ import (
 	"github.com/bundlec/bundlec/compiler/npm"
 	"github.com/bundlec/bundlec/compiler/ociclient"
 	"github.com/bundlec/bundlec/compiler/output"
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/lockfile"
 	"github.com/bundlec/bundlec/ir/tree"
 	"github.com/bundlec/bundlec/ir/trust"
 )
@@ -48,7 +51,7 @@ the image records its digest.`,
 				var runtime *ociclient.Runtime
 				if base != "" {
 					runtime = &ociclient.Runtime{Base: base}
-					if runtime.Gateways, err = readGateways(gateways, npm.VendoredFor(v.lock)); err != nil {
+					if runtime.Gateways, err = readGateways(gateways, vendoredFor(v.lock)); err != nil {
 						return err
 					}
 				}
@@ -64,6 +67,24 @@ the image records its digest.`,
 }
 
 const gatewayAdvice = "pass --gateway with bundlec-gateway from a Linux release archive, or build one with CGO_ENABLED=0 GOOS=linux"
+
+// vendoredFor returns the platforms on which all of a lock's packages run, or nil if they run anywhere.
+func vendoredFor(lock *lockfile.Lock) []string {
+	platforms := npm.VendoredFor(lock)
+	for _, server := range lock.AllServers() {
+		if server.Packages == nil || server.Packages.Ecosystem != ir.Python {
+			continue
+		}
+		served := []string{}
+		for _, environment := range server.Packages.Environments {
+			if platform := path.Dir(environment); platforms == nil || slices.Contains(platforms, platform) {
+				served = append(served, platform)
+			}
+		}
+		platforms = slices.Compact(served)
+	}
+	return platforms
+}
 
 // readGateways loads the gateways for an artifact that runs on platforms, or
 // anywhere if that is nil.

@@ -21,7 +21,7 @@ func (a *app) updateCommand() *cobra.Command {
 changed, with the changed lines.
 
 A name is a bundle's, a base's, or a marketplace's for all bundles from it. Branches,
-tags, archives and vendored npm packages move to what they now stand for. The
+tags, archives and vendored packages move to what they now stand for. The
 artifact stays as it is until the next build.`,
 		Example: `  bundlec update
   bundlec update powers --format markdown`,

@@ -93,7 +93,7 @@ func Compare(before, after *lockfile.Lock) Report {
 		case existed:
 			fields := slices.Concat(compareFields(old.fields, current.fields), compareFields(old.details, current.details))
 			if len(fields) > 0 {
-				changes = append(changes, Change{Action: Changed, Subject: subject, Fields: fields})
+				changes = append(changes, Change{Action: Changed, Subject: subject, Fields: withoutWheelsOfNewVersion(fields)})
 			}
 		case !current.onlyIfChanged:
 			fields := compareFields(nil, current.fields)
@@ -131,7 +131,7 @@ func compareBytes(before, after *lockfile.Lock) []Change {
 }
 
 // firstFields are listed before the others, which are in alphabetical order.
-var firstFields = []string{fieldCommand, fieldArgs, "cwd", fieldURL, fieldReads, "version", "exposed as", "description"}
+var firstFields = []string{fieldCommand, fieldArgs, "cwd", fieldURL, fieldReads, fieldVersion, "exposed as", "description"}
 
 func compareFields(before, after properties) (fields []Field) {
 	names := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))

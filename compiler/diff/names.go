@@ -28,11 +28,14 @@ const (
 	fieldOnlyTools     = "only tools"
 	fieldHiddenTool    = "hidden tool"
 	fieldInstallScript = "has an install script"
+	fieldVersion       = "version"
 	fieldAllow         = "allow"
 	fieldDeny          = "deny"
 	fieldGateway       = "gateway"
 	// fieldEventPrefix starts the name of a hook's field, as in "on Stop".
 	fieldEventPrefix = "on "
+	// fieldWheelPrefix is followed by the name of a wheel's file.
+	fieldWheelPrefix = "wheel "
 )
 
 // The fields of a document.

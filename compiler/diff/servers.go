@@ -3,6 +3,7 @@ package diff
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -92,10 +93,12 @@ func (inv inventory) addPackages(bundle, server, kind string, packages *ir.Packa
 	e := inv.add(Subject{Execution, bundle, server, kind + "s", ""})
 	e.fields.set("request", packages.Request)
 	e.fields.set("entry", packages.Entry)
+	e.fields.set("ecosystem", packages.Ecosystem)
+	e.details.list("environment", packages.Environments)
 	for path, p := range packages.Tree {
 		e := inv.add(Subject{Execution, bundle, server, kind, strings.TrimPrefix(path, "node_modules/")})
 		e.fields.set("name", p.Name)
-		e.fields.set("version", p.Version)
+		e.fields.set(fieldVersion, p.Version)
 		e.fields.flag(fieldInstallScript, p.InstallScript)
 		e.details.set("integrity", p.Integrity)
 		e.details.set("license", p.License)
@@ -103,7 +106,23 @@ func (inv inventory) addPackages(bundle, server, kind string, packages *ir.Packa
 		e.details.list("cpu", p.CPU)
 		e.details.list("libc", p.Libc)
 		e.details.flag("optional", p.Optional)
+		for _, w := range p.Wheels {
+			field := fieldWheelPrefix + w.File
+			e.details[field] = append(e.details[field], w.Digest.String())
+			if len(w.Environments) > 0 {
+				e.details[field] = append(e.details[field], "for "+strings.Join(w.Environments, ", "))
+			}
+		}
 	}
+}
+
+// withoutWheelsOfNewVersion shortens the changes of a package whose version has changed.
+// All its wheels are new then, and it may have one for each environment.
+func withoutWheelsOfNewVersion(fields []Field) []Field {
+	if !slices.ContainsFunc(fields, func(f Field) bool { return f.Name == fieldVersion }) {
+		return fields
+	}
+	return slices.DeleteFunc(fields, func(f Field) bool { return strings.HasPrefix(f.Name, fieldWheelPrefix) })
 }
 
 func (inv inventory) addPins(bundle, server string, pins *ir.Pins) {

@@ -91,13 +91,13 @@ func unpinned(noun, name string) diag.Diagnostic {
 }
 
 // checkPackages reports packages that were pinned for another request than the
-// merged config makes. The build would drop them, and npx would run the latest.
+// merged config makes. The build would drop them, and the launcher would run the latest.
 func (m *Merge) checkPackages(built *lockfile.Lock) (diags diag.List) {
 	merged, ours, theirs := packagesBySubject(m.Lock), packagesBySubject(m.sides.ours), packagesBySubject(m.sides.theirs)
 	remaining := packagesBySubject(built)
 	for _, subject := range slices.Sorted(maps.Keys(remaining)) {
 		if remaining[subject] == nil && merged[subject] != nil && m.choices[subject] == "" {
-			d := conflict("the merge conflict leaves %q with npm packages that were pinned for another declaration", subject)
+			d := conflict("the merge conflict leaves %q with %ss that were pinned for another declaration", subject, merged[subject].Noun())
 			diags.Add(m.withSides(d, summarize(describePackages(ours[subject])), summarize(describePackages(theirs[subject]))).
 				WithFix("%s\nif neither side's fit, they are dropped; then run: bundlec pin", chooseAdvice(subject)))
 		}

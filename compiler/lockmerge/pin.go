@@ -111,12 +111,9 @@ func describePackages(p *ir.Packages) string {
 	if p == nil {
 		return ""
 	}
-	described := fmt.Sprintf("%s (digest %.12s)", text.Count(len(p.Tree), "npm package"), fingerprint(p))
-	for installPath, pkg := range p.Tree {
-		name := strings.TrimPrefix(installPath, "node_modules/")
-		if p.Request == name || strings.HasPrefix(p.Request, name+"@") {
-			return fmt.Sprintf("%s@%s in %s", name, pkg.Version, described)
-		}
+	described := fmt.Sprintf("%s (digest %.12s)", text.Count(len(p.Tree), p.Noun()), fingerprint(p))
+	if key, name := p.Launched(); key != "" {
+		return fmt.Sprintf("%s@%s in %s", name, p.Tree[key].Version, described)
 	}
 	return described
 }

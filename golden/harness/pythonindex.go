@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
@@ -76,10 +77,10 @@ func (x *PythonIndex) Add(wheels ...Wheel) {
 func (x *PythonIndex) AddFile(project, file string, data []byte) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	files := map[string][]byte{}
-	maps.Copy(files, x.projects[normalize(project)]) // A request may be reading the old map.
+	project, files := ir.NormalizePythonName(project), map[string][]byte{}
+	maps.Copy(files, x.projects[project]) // A request may be reading the old map.
 	files[file] = data
-	x.projects[normalize(project)] = files
+	x.projects[project] = files
 }
 
 // Requests returns the paths of the pages and files that were asked for so far.

@@ -8,7 +8,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -16,8 +15,6 @@ import (
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/tree"
 )
-
-var nameSeparators = regexp.MustCompile(`[-_.]+`)
 
 // Wheel describes a wheel for a test to make.
 type Wheel struct {
@@ -34,11 +31,7 @@ type Wheel struct {
 }
 
 // Project returns the normalized name.
-func (w Wheel) Project() string { return normalize(w.Name) }
-
-func normalize(name string) string {
-	return nameSeparators.ReplaceAllString(strings.ToLower(name), "-")
-}
+func (w Wheel) Project() string { return ir.NormalizePythonName(w.Name) }
 
 func (w Wheel) stem() string { return strings.ReplaceAll(w.Project(), "-", "_") + "-" + w.Version }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 
@@ -30,6 +29,16 @@ func listed(list, origin string, isDefault bool) (settings []setting) {
 		settings = append(settings, setting{address: address, isDefault: isDefault, origin: origin})
 	}
 	return settings
+}
+
+// isTrue reads a switch as uv and pip do.
+func isTrue(value string) bool {
+	return slices.Contains([]string{"1", "true", "t", "yes", "y", "on"}, strings.ToLower(value))
+}
+
+// noIndexError keeps a user who has forbidden every index from reaching the public one.
+func noIndexError(origin string) error {
+	return fmt.Errorf("%s sets no-index, and bundlec takes wheels only from an index", origin)
 }
 
 // index is a checked setting. Its credentials are kept apart from its URL.
@@ -65,6 +74,9 @@ func loadConfiguration() (*configuration, error) {
 	isDefault := func(s setting) bool { return s.isDefault }
 	if !slices.ContainsFunc(settings, isDefault) {
 		pip := readPipOptions()
+		if option := pip["no-index"]; isTrue(option.value) {
+			return nil, noIndexError(option.origin)
+		}
 		settings = slices.Concat(settings, pip.indexes(), listed(publicIndex, "", true))
 		route.Proxy, route.CAFile = cmp.Or(route.Proxy, pip["proxy"].value), cmp.Or(pip["cert"].value, route.CAFile)
 	}
@@ -85,45 +97,4 @@ func loadConfiguration() (*configuration, error) {
 	}
 	c.transport, err = route.Transport("the Python index's")
 	return c, err
-}
-
-// Environ returns the whole environment for a uv that is to resolve. In it uv reads no
-// config file, and asks the indexes that Wheel asks, in the same order and with the same
-// credentials and certificates. No URL in it holds a credential, so uv prints none.
-func (c *Client) Environ() ([]string, error) {
-	config, err := c.configuration()
-	if err != nil {
-		return nil, err
-	}
-	env := append(slices.DeleteFunc(os.Environ(), isWithheldFromUV), "UV_NO_CONFIG=1", "UV_SYSTEM_CERTS=1")
-	var named []string
-	for i, index := range config.indexes {
-		name := fmt.Sprint("index", i)
-		named = append(named, name+"="+index.url.String())
-		if index.user != nil {
-			password, _ := index.user.Password()
-			env = append(env, credentialVariable(name, "USERNAME")+"="+index.user.Username(), credentialVariable(name, "PASSWORD")+"="+password)
-		}
-	}
-	last := len(named) - 1
-	for _, variable := range [][2]string{
-		{"UV_INDEX", strings.Join(named[:last], " ")},
-		{"UV_DEFAULT_INDEX", named[last]},
-		{"SSL_CERT_FILE", config.route.CAFile},
-		{"HTTPS_PROXY", config.route.Proxy},
-		{"HTTP_PROXY", config.route.Proxy},
-		{"NO_PROXY", config.route.NoProxy},
-	} {
-		if variable[1] != "" {
-			env = append(env, variable[0]+"="+variable[1])
-		}
-	}
-	return env, nil
-}
-
-// isWithheldFromUV reports whether a variable could make uv resolve from another place or to
-// other versions. UV_EXCLUDE_NEWER does, but it is how a user keeps out releases that are too new to trust.
-func isWithheldFromUV(variable string) bool {
-	hasPrefix := func(prefix string) bool { return strings.HasPrefix(strings.ToUpper(variable), prefix) }
-	return hasPrefix("UV_") && !slices.ContainsFunc([]string{"UV_HTTP_", "UV_CONCURRENT_", "UV_CACHE_DIR=", "UV_NO_CACHE=", "UV_EXCLUDE_NEWER="}, hasPrefix)
 }

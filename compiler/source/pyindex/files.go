@@ -7,6 +7,9 @@ import (
 	"runtime"
 )
 
+// etcDir is a variable so that tests can hide this machine's configuration.
+var etcDir = "/etc"
+
 // configDirs returns the folders in which both uv and pip look for the user's and the system's files.
 func configDirs() (user string, system []string) {
 	if runtime.GOOS == "windows" {
@@ -14,7 +17,7 @@ func configDirs() (user string, system []string) {
 	}
 	home, _ := os.UserHomeDir() // Without a home folder there is no such file.
 	return cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")),
-		append(filepath.SplitList(cmp.Or(os.Getenv("XDG_CONFIG_DIRS"), "/etc/xdg")), "/etc")
+		append(filepath.SplitList(cmp.Or(os.Getenv("XDG_CONFIG_DIRS"), etcDir+"/xdg")), etcDir)
 }
 
 // existing returns the path of a file in each folder that has it. A relative folder, which

@@ -22,7 +22,7 @@ func readPipOptions() pipOptions {
 		readINI(path, sections)
 	}
 	options := make(pipOptions)
-	for _, name := range []string{"index-url", "extra-index-url", "cert", "proxy"} {
+	for _, name := range []string{"index-url", "extra-index-url", "no-index", "cert", "proxy"} {
 		variable := "PIP_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 		for _, option := range []pipOption{sections["global"][name], sections["install"][name], {os.Getenv(variable), variable}} {
 			if option.value = strings.TrimSpace(option.value); option.value != "" {
@@ -54,7 +54,7 @@ func pipFiles() []string {
 		const support = "/Library/Application Support"
 		system, userDirs = append(system, support), append(userDirs, home+support)
 	}
-	files := append(existing(system, "pip", name), existing([]string{"/etc"}, name)...)
+	files := append(existing(system, "pip", name), existing([]string{etcDir}, name)...)
 	if _, err := os.Stat(named); err == nil { // It takes the place of the user's.
 		return append(files, named)
 	}

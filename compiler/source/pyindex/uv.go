@@ -23,6 +23,7 @@ type uvIndexes struct {
 	}
 	IndexURL      string   `toml:"index-url"`
 	ExtraIndexURL []string `toml:"extra-index-url"`
+	NoIndex       bool     `toml:"no-index"`
 }
 
 type uvFile struct {
@@ -59,7 +60,7 @@ func uvFiles() []string {
 	if path := os.Getenv("UV_CONFIG_FILE"); path != "" {
 		return []string{path}
 	}
-	if none, _ := strconv.ParseBool(os.Getenv("UV_NO_CONFIG")); none {
+	if isTrue(os.Getenv("UV_NO_CONFIG")) {
 		return nil
 	}
 	user, system := configDirs()
@@ -79,6 +80,9 @@ func readUVFile(path string) (file uvFile, err error) {
 			path += ":" + strconv.Itoa(line)
 		}
 		return file, fmt.Errorf("%s: %w", path, err)
+	}
+	if file.NoIndex || file.Pip.NoIndex {
+		return file, noIndexError(path)
 	}
 	for _, index := range file.Index {
 		if index.Format == "flat" && !index.Explicit {
