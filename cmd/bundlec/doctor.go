@@ -28,9 +28,9 @@ func (a *app) doctorCommand() *cobra.Command {
 		Use:   "doctor [DIR]",
 		Short: "Check this machine against what the artifact needs",
 		Long: `Name the programs and variables that each server of the artifact in DIR (dist by
-default) lacks on this machine, and what its sandbox cannot enforce here. In a
-project, check the config, the lock, the cache and that dist is a build of the
-lock. No server is started.
+default) lacks on this machine, its packages that ask for another Node, and what
+its sandbox cannot enforce here. In a project, check the config, the lock, the
+cache and that dist is a build of the lock. No server is started.
 
 --fix drops stale entries from the lock, fetches missing or damaged cache entries
 at their pins, and rewrites the transport "http" in the config. Without it,
@@ -86,7 +86,9 @@ func (a *app) examineMachine(ctx context.Context, l *supervise.Launcher) error {
 	var failed error
 	show := func(kind ir.Kind, s *manifest.Server, problems []string, skipped string) {
 		status, detail := "ok", ""
-		switch unenforced, refusal := l.CheckSandbox(kind, s); {
+		warnings, refusal := l.CheckSandbox(kind, s)
+		warnings = append(warnings, checkNode(ctx, l, s)...)
+		switch {
 		case skipped != "":
 			status, detail = "skipped", ": "+text.Line(skipped)
 		case len(problems) > 0:
@@ -95,8 +97,8 @@ func (a *app) examineMachine(ctx context.Context, l *supervise.Launcher) error {
 		case refusal != nil:
 			status, detail = "refused", ": "+text.Block(refusal.Error()) // it may end with a block of config
 			failed = cli.ErrReported
-		case len(unenforced) > 0:
-			status, detail = "warning", ": "+text.Line(strings.Join(unenforced, "; "))
+		case len(warnings) > 0:
+			status, detail = "warning", ": "+text.Line(strings.Join(warnings, "; "))
 		}
 		fmt.Fprintf(a.stdout, "%-8s %s %s%s\n", status, kind, text.Line(ir.Qualified(s.Bundle, s.Key)), detail)
 	}

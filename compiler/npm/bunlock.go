@@ -26,6 +26,8 @@ const (
 type bunLock struct {
 	Version    int                    `json:"lockfileVersion"`
 	Workspaces map[string]packageJSON `json:"workspaces"`
+	// Patches is keyed by "name@version".
+	Patches map[string]string `json:"patchedDependencies"`
 	// Packages is keyed by the names that lead to each: "a/@s/b" is installed in
 	// node_modules/a/node_modules/@s/b.
 	Packages map[string]json.RawMessage `json:"packages"`
@@ -126,6 +128,9 @@ func (l bunLock) entry(key string) (p bunPackage, err error) {
 	}
 	if err = cmp.Or(err, json.Unmarshal(l.Packages[key], &[4]any{&id, new(string), &p, &integrity})); err != nil {
 		return p, launcher.Unpinnablef("the entry %q of %s is not what Bun writes: %v", key, bunLockFile, text.ExplainJSON(err))
+	}
+	if l.Patches[id] != "" {
+		return p, launcher.Unpinnablef("its %s patches %q, and a package is vendored only as it was published", bunLockFile, id)
 	}
 	p.Name, p.Version, p.Integrity = release[1], release[2], integrity
 	return p, nil

@@ -89,8 +89,8 @@ func (d *dependencies) Resolve(ctx context.Context) (*ir.Packages, error) {
 		if !ok {
 			return nil, outOfDate(d.lock.Path, name)
 		}
-		// An override may take a package out of its range, so only an edited range counts.
-		if spec := d.declared.Dependencies[name]; spec != lock.Packages[""].Dependencies[name] && rulesOut(spec, p.Version) {
+		// An override may take a package out of its range, so only an edited spec counts.
+		if spec := d.declared.Dependencies[name]; spec != lock.Packages[""].Dependencies[name] && !satisfies(name, p, spec) {
 			return nil, outOfDate(d.lock.Path, name+"@"+spec)
 		}
 	}
@@ -110,6 +110,17 @@ func (d *dependencies) readLock(ctx context.Context) (packageLock, error) {
 		return d.npm.resolve(ctx, map[string][]byte{packageFile: text.Decode(d.manifest.Data), lockFile: text.Decode(d.lock.Data)})
 	}
 	return lock, err
+}
+
+// satisfies reports whether the package in the folder name may be what a spec asks for.
+func satisfies(name string, p ir.Package, spec string) bool {
+	wanted := name
+	if target, isAlias := strings.CutPrefix(spec, "npm:"); isAlias {
+		wanted, _ = SpecName(target)
+		spec = strings.TrimPrefix(target[len(wanted):], "@")
+	}
+	_, fromRegistry := SpecName(wanted + "@" + spec)
+	return fromRegistry && wanted == cmp.Or(p.Name, name) && !rulesOut(spec, p.Version)
 }
 
 func outOfDate(lockfile, wanted string) error {

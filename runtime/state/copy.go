@@ -159,6 +159,8 @@ func (c workingCopy) compareNames(shipped tree.Tree) (found changes, err error) 
 			found.altered = append(found.altered, name)
 		case c.isRegenerable(name):
 			found.regenerable = append(found.regenerable, name)
+		case entry.Name() == "node_modules" && entry.IsDir():
+			return nil // It holds data, perhaps beside packages.
 		default:
 			found.added = append(found.added, name)
 		}
@@ -174,7 +176,7 @@ func (c workingCopy) compareNames(shipped tree.Tree) (found changes, err error) 
 // cache. Those are made for one version, and would be stale in the next.
 func (c workingCopy) isRegenerable(name string) bool {
 	base := path.Base(name)
-	if tree.IsLitter(base) || slices.Contains([]string{"node_modules", ".venv", ".cache"}, base) {
+	if tree.IsLitter(base) || base == ".venv" || base == ".cache" {
 		return true
 	}
 	if disk.Exists(c.path(name+"/pyvenv.cfg")) || disk.Exists(c.path(name+"/CACHEDIR.TAG")) {
@@ -184,15 +186,14 @@ func (c workingCopy) isRegenerable(name string) bool {
 	if strings.HasPrefix(path.Base(parent), "@") { // the folder of a scope's packages
 		parent = path.Dir(parent)
 	}
-	// Among shipped packages it is another package, or npm's own files such as .bin.
-	return path.Base(parent) == "node_modules" && (base[0] == '.' || holdsOnlyPackages(c.path(name)))
+	return (base == "node_modules" || path.Base(parent) == "node_modules") && holdsOnlyPackages(c.path(name))
 }
 
-// holdsOnlyPackages reports whether a folder is a package, or a scope with nothing else in
-// it. A scope may also hold what a server stored in a package that is no longer shipped.
+// holdsOnlyPackages reports whether node_modules, or something in it, is nothing but packages and
+// npm's own files such as .bin. It may also hold what a server stored in a package that is no longer shipped.
 func holdsOnlyPackages(dir string) bool {
-	if !strings.HasPrefix(filepath.Base(dir), "@") {
-		return disk.Exists(filepath.Join(dir, "package.json"))
+	if base := filepath.Base(dir); base != "node_modules" && base[0] != '@' {
+		return base[0] == '.' || disk.Exists(filepath.Join(dir, "package.json")) || disk.Exists(filepath.Join(dir, "index.js"))
 	}
 	return !slices.ContainsFunc(list(dir), func(name string) bool { return !holdsOnlyPackages(filepath.Join(dir, name)) })
 }
