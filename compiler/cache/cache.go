@@ -90,7 +90,7 @@ func Publish(file, path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return unwritable(err)
 	}
-	return os.Rename(file, path)
+	return disk.Rename(file, path)
 }
 
 // Mark makes an empty entry at path. Like every write it is done as Work, or else

@@ -85,10 +85,10 @@ func replaceDir(dir, scratch, from, inner string) (err error) {
 		})
 	}
 	if err == nil && exists(dir) {
-		err = os.Rename(dir, filepath.Join(scratch, "old"))
+		err = disk.Rename(dir, filepath.Join(scratch, "old"))
 	}
 	if err == nil && from != "" {
-		err = os.Rename(next, dir)
+		err = disk.Rename(next, dir)
 	}
 	return err
 }

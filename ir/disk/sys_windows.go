@@ -39,7 +39,7 @@ func QuoteForBatchFile(cmd *exec.Cmd) {
 	if extension := strings.ToLower(filepath.Ext(cmd.Path)); extension != ".cmd" && extension != ".bat" {
 		return
 	}
-	line, lineErr := text.BatchCommand(cmd.Path, cmd.Args[1:])
+	line, lineErr := text.BatchCommand(filepath.Clean(cmd.Path), cmd.Args[1:])
 	system, systemErr := windows.GetSystemDirectory()
 	cmd.Path, cmd.Err = filepath.Join(system, "cmd.exe"), cmp.Or(cmd.Err, lineErr, systemErr)
 	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, new(syscall.SysProcAttr))

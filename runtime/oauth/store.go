@@ -62,5 +62,5 @@ func (s store) save(g *grant) error {
 	if err := errors.Join(json.NewEncoder(f).Encode(g), f.Sync(), f.Close()); err != nil {
 		return fmt.Errorf("cannot save the login: %w", err)
 	}
-	return os.Rename(f.Name(), string(s))
+	return disk.Rename(f.Name(), string(s))
 }

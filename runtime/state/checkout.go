@@ -226,7 +226,7 @@ func (c *checkout) create(ctx context.Context) (workingCopy, error) {
 		}
 	}
 	created := newCopyIn(c.ownerDir, c.version)
-	return created, os.Rename(string(staged), string(created))
+	return created, disk.Rename(string(staged), string(created))
 }
 
 // createDisposable makes a copy for a temporary artifact. It first removes the

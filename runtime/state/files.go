@@ -49,7 +49,7 @@ func copyAtomically(from, to string) error {
 	if err := copy.Copy(inRealFolder(from), staged, copy.Options{FS: unlinkedFS{}, PreserveTimes: true, Skip: isSocket}); err != nil {
 		return err
 	}
-	return os.Rename(staged, to)
+	return disk.Rename(staged, to)
 }
 
 // unlinkedFS reads files by their real paths; see openFile.

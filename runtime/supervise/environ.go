@@ -96,7 +96,7 @@ func (e Environ) LookPath(command, dir string) (string, error) {
 		if !filepath.IsAbs(command) {
 			command = filepath.Join(dir, command)
 		}
-		return exec.LookPath(command)
+		return findProgram(command)
 	}
 	for program := range e.programs(command) {
 		return program, nil
@@ -112,11 +112,22 @@ func (e Environ) programs(name string) iter.Seq[string] {
 			if !filepath.IsAbs(folder) {
 				continue
 			}
-			if program, err := exec.LookPath(filepath.Join(folder, name)); err == nil && !yield(program) {
+			if program, err := findProgram(filepath.Join(folder, name)); err == nil && !yield(program) {
 				return
 			}
 		}
 	}
+}
+
+// findProgram is exec.LookPath for a path. On Windows that accepts any file with an
+// extension, such as a shell script, which then fails to start.
+func findProgram(path string) (string, error) {
+	program, err := exec.LookPath(path)
+	startable := []string{".exe", ".com", ".cmd", ".bat"}
+	if err == nil && runtime.GOOS == "windows" && !slices.Contains(startable, strings.ToLower(filepath.Ext(program))) {
+		return "", fmt.Errorf("%s is not a program, and Windows cannot run a script by itself; make its interpreter the server's command", program)
+	}
+	return program, err
 }
 
 // searchingFirst returns the environment with a folder at the front of PATH.

@@ -40,7 +40,9 @@ func TestUnderWine(t *testing.T) {
 	t.Run("line endings", w.testLineEndings)
 	t.Run("paths", w.testPaths)
 	t.Run("batch file", w.testBatchFile)
+	t.Run("shell script", w.testShellScript)
 	t.Run("reload", w.testReload)
+	t.Run("a build waits for a reader", w.testWaitForReader)
 	t.Run("process tree", w.testProcessTree)
 }
 
@@ -98,7 +100,7 @@ func (w *wine) testOneLock(t *testing.T) {
 	p.wantSameBuild()
 
 	harness.WantIn(t, p.onWindows(0, "build"), "dist: unchanged")
-	for _, command := range [][]string{{"build", "--check"}, {"verify"}, {"inspect"}, {"tools"}, {"sbom"}, {"outdated"}} {
+	for _, command := range [][]string{{"build", "--check"}, {"verify"}, {"inspect"}, {"tools"}, {"sbom"}} {
 		p.onWindows(0, command...)
 	}
 	harness.WantIn(t, p.onWindows(0, "call", "load_skill", `{"name": "kit:do"}`), "Do it.")
@@ -106,15 +108,31 @@ func (w *wine) testOneLock(t *testing.T) {
 }
 
 func (w *wine) testPin(t *testing.T) {
-	p := w.newProject(t, map[string]string{"bundles.hcl": `mcp_server "s" {
+	p := w.newProject(t, map[string]string{"bundles.hcl": words + `mcp_server "s" {
 		command = "standin"
 		args    = ["a b", "&"]
 	}`})
+	p.withPackages()
+	// The stand-in for npm is a batch file, as npm is, and repeats what the real one resolves.
+	p.Write("package.json", `{"dependencies": {"words": "*"}}`)
+	check(t, p.Command("npm", "install", "--package-lock-only", "--no-audit", "--no-update-notifier").Run())
+	w.installBatchFile(t, "npm", `copy "`+windowsPath(p.Path("package-lock.json"))+`" package-lock.json`)
+
 	p.onWindows(0, "pin")
-	harness.WantIn(t, p.Read(lockFile), `"report"`)
+	harness.WantIn(t, p.Read(lockFile), `"report"`, "node_modules/helper")
 	p.wantSameBuild()
 	harness.WantIn(t, p.onWindows(0, "call", "s__report", "{}"), `["a b" "&"]`)
 	p.onWindows(0, "doctor")
+	p.onWindows(0, "outdated")
+}
+
+func (w *wine) testShellScript(t *testing.T) {
+	p := w.newProject(t, map[string]string{
+		"bundles.hcl": kit, "kit/run.sh": script, "kit/.mcp.json": `{"mcpServers": {"s": {"command": "${CLAUDE_PLUGIN_ROOT}/run.sh"}}}`,
+	})
+	p.onWindows(0, "build")
+	harness.WantIn(t, p.onWindows(1, "doctor"), "run.sh", "not executable")
+	harness.WantIn(t, p.onWindows(1, "call", "s__report", "{}"), "Windows cannot run", "interpreter")
 }
 
 func (w *wine) testBitsFromLock(t *testing.T) {
@@ -199,7 +217,7 @@ func (w *wine) testPaths(t *testing.T) {
 }
 
 func (w *wine) testBatchFile(t *testing.T) {
-	check(t, os.WriteFile(filepath.Join(w.bin, "launch.cmd"), []byte("@standin %*\r\n"), 0o644))
+	w.installBatchFile(t, "launch", "standin %*")
 	args := []string{"a b", "http://localhost/?a=1&b=2", "x|y>z", "^!(", `C:\a b\`, ""}
 	p := w.newProject(t, map[string]string{
 		"bundles.jsonnet": gatewaytest.JSON(gatewaytest.Map{"mcp_servers": gatewaytest.Map{"s": gatewaytest.Map{"command": "launch", "args": args}}}),
@@ -247,22 +265,42 @@ func (w *wine) testReload(t *testing.T) {
 	}
 }
 
+func (w *wine) testWaitForReader(t *testing.T) {
+	p, gateway := w.served(t)
+	reader := p.spawnLingerer(gateway, windowsPath(p.Path(lockFile)))
+	p.Write("bundles.hcl", kit+`target "claude" {}`) // This leaves the server running.
+	build := gatewaytest.Spawn(t, p.windowsCommand("bundlec", "build"))
+	gateway.Await("notifications/tools/list_changed") // The artifact is in place, and the lock is next.
+	check(t, reader.Close())
+	if build.ExitCode() != 0 {
+		t.Fatal(build.Log())
+	}
+	p.onWindows(0, "build", "--locked")
+}
+
+// spawnLingerer has the server start a process, which holds a file open for as long as
+// the returned connection to it lasts.
+func (p project) spawnLingerer(gateway *gatewaytest.Wire, file string) net.Conn {
+	p.t.Helper()
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	check(p.t, err)
+	defer listener.Close()
+	check(p.t, listener.SetDeadline(time.Now().Add(gatewaytest.WaitLimit)))
+	gateway.Call("s__report", gatewaytest.Map{"linger": []string{listener.Addr().String(), file}})
+	conn, err := listener.Accept()
+	check(p.t, err)
+	p.t.Cleanup(func() { conn.Close() })
+	return conn
+}
+
 func (w *wine) testProcessTree(t *testing.T) {
 	for name, end := range map[string]func(*gatewaytest.Wire) error{
 		"the client leaves":     func(gateway *gatewaytest.Wire) error { return gateway.In.Close() },
 		"the gateway is killed": func(gateway *gatewaytest.Wire) error { return gateway.Process.Kill() },
 	} {
 		t.Run(name, func(t *testing.T) {
-			listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-			check(t, err)
-			defer listener.Close()
-			check(t, listener.SetDeadline(time.Now().Add(gatewaytest.WaitLimit)))
-			_, gateway := w.served(t)
-			gateway.Call("s__report", gatewaytest.Map{"linger": listener.Addr().String()})
-			grandchild, err := listener.Accept()
-			check(t, err)
-			defer grandchild.Close()
-
+			p, gateway := w.served(t)
+			grandchild := p.spawnLingerer(gateway, "version")
 			check(t, end(gateway))
 			check(t, grandchild.SetDeadline(time.Now().Add(gatewaytest.WaitLimit)))
 			if _, err := io.ReadAll(grandchild); os.IsTimeout(err) {

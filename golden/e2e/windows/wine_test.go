@@ -68,6 +68,14 @@ func startWine(t *testing.T) *wine {
 	return w
 }
 
+// installBatchFile puts a batch file of one line on Windows' PATH, until the test ends.
+func (w *wine) installBatchFile(t *testing.T, name, line string) {
+	t.Helper()
+	file := filepath.Join(w.bin, name+".cmd")
+	check(t, os.WriteFile(file, []byte("@"+line+"\r\n"), 0o644))
+	t.Cleanup(func() { check(t, os.Remove(file)) })
+}
+
 // windowsPath returns what Wine calls an absolute path.
 func windowsPath(path string) string { return "Z:" + strings.ReplaceAll(path, "/", `\`) }
 

@@ -33,8 +33,8 @@ func run(name string, args []string) error {
 	case name == "node" && filepath.Base(args[0]) != "server.js":
 		fmt.Printf("%q ", args[1:])
 		return printFile(args[0])
-	case len(args) == 2 && args[0] == "linger":
-		return linger(args[1])
+	case len(args) == 3 && args[0] == "linger":
+		return linger(args[1], args[2])
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "t", Version: "1"}, &mcp.ServerOptions{SupportedProtocolVersions: []string{"2025-06-18"}})
 	server.AddTool(&mcp.Tool{Name: "report", InputSchema: map[string]any{"type": "object"}}, report)
@@ -47,8 +47,14 @@ func printFile(name string) error {
 	return err
 }
 
-// linger holds a connection open, so that its other end learns when this process ends.
-func linger(address string) error {
+// linger holds a file open until its connection ends. The other end also learns from the
+// connection when this process ends.
+func linger(address, file string) error {
+	held, err := os.Open(file)
+	if err != nil {
+		return err
+	}
+	defer held.Close()
 	conn, err := net.Dial("tcp", address)
 	if err == nil {
 		_, err = io.Copy(io.Discard, conn)
@@ -59,8 +65,8 @@ func linger(address string) error {
 // report does what its arguments ask. By default it answers with the server's own arguments.
 func report(_ context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	var ask struct {
-		Read, Linger string
-		Run          []string
+		Read        string
+		Run, Linger []string
 	}
 	err := json.Unmarshal(request.Params.Arguments, &ask)
 	answer := fmt.Appendf(nil, "%q", os.Args[1:])
@@ -69,8 +75,8 @@ func report(_ context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResul
 		answer, err = os.ReadFile(ask.Read)
 	case ask.Run != nil:
 		answer, err = exec.Command(ask.Run[0], ask.Run[1:]...).CombinedOutput()
-	case ask.Linger != "":
-		err = exec.Command(os.Args[0], "linger", ask.Linger).Start()
+	case ask.Linger != nil:
+		err = exec.Command(os.Args[0], "linger", ask.Linger[0], ask.Linger[1]).Start()
 	}
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(answer)}}}, err
 }
