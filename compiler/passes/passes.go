@@ -12,6 +12,7 @@ import (
 	"github.com/bundlec/bundlec/compiler/config"
 	"github.com/bundlec/bundlec/compiler/hookjs"
 	"github.com/bundlec/bundlec/compiler/npm"
+	"github.com/bundlec/bundlec/compiler/python"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/diag"
 	"github.com/bundlec/bundlec/ir/lockfile"
@@ -25,7 +26,8 @@ type Inputs struct {
 	Lock *lockfile.Lock
 	Mode
 
-	NPM *npm.Ecosystem
+	NPM    *npm.Ecosystem
+	Python *python.Ecosystem
 	// Emit writes a file of the artifact, unless it has been written. Packages go there as
 	// they arrive, so that a whole tree is never in memory.
 	Emit func(tree.File)

@@ -2,6 +2,7 @@ package passes
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/bundlec/bundlec/compiler/cache"
 	"github.com/bundlec/bundlec/compiler/launcher"
@@ -17,6 +18,14 @@ import (
 // errNotPinned says that the lock has no tree for a request, and that this
 // compilation is not one that resolves it.
 var errNotPinned = errors.New("not pinned")
+
+// staleError is errNotPinned where the lock has a tree for another request.
+type staleError struct{ pinned, wanted string }
+
+func (e staleError) Error() string {
+	return fmt.Sprintf("%q is pinned, and %q is wanted now", e.pinned, e.wanted)
+}
+func (staleError) Unwrap() error { return errNotPinned }
 
 // vendoring is the work on one tree of packages.
 type vendoring struct {
@@ -43,7 +52,7 @@ func vendorPackages(b *bundleState) {
 }
 
 func (b *bundleState) vendorServer(server *ir.Component) {
-	for _, ecosystem := range []launcher.Ecosystem{b.NPM} {
+	for _, ecosystem := range []launcher.Ecosystem{b.NPM, b.Python} {
 		l, err := ecosystem.Recognize(server.Server(), b.Files)
 		if l == nil && err == nil {
 			continue
@@ -125,8 +134,10 @@ func (v vendoring) pinnedTree(r launcher.Requirement) (*ir.Packages, error) {
 	locked := v.lockedTree()
 	switch {
 	case locked != nil && v.Updates(v.Name):
-	case locked != nil && locked.Request == r.Request():
+	case locked != nil && v.ecosystem.Owns(locked) && locked.Request == r.Request():
 		return locked, nil
+	case !v.isBeingPinned() && locked != nil:
+		return nil, staleError{locked.Request, r.Request()}
 	case !v.isBeingPinned():
 		return nil, errNotPinned
 	}

@@ -1,6 +1,7 @@
 package passes
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,11 +24,17 @@ func (v vendoring) reportLauncher(err error) {
 	unpinnable, isUnpinnable := errors.AsType[launcher.UnpinnableError](err)
 	switch {
 	case errors.Is(err, errNotPinned):
-		v.addUnpinned(v.floatingWarning("downloads its " + wording.Name + " packages at launch, so the lock does not cover its code").
-			WithFix("run: bundlec pin"))
+		why := "downloads its " + wording.Name + " packages at launch, so the lock does not cover its code"
+		if stale, ok := errors.AsType[staleError](err); ok && stale.pinned != stale.wanted {
+			why += ": " + stale.Error()
+		}
+		v.addUnpinned(v.floatingWarning(why).WithFix("run: bundlec pin"))
 	case isUnpinnable:
-		v.addUnpinned(v.floatingWarning("downloads code at launch that cannot be pinned: "+unpinnable.Reason).
-			WithFix("launch %s, or a program that you install: %s", wording.Pinnable, v.overrideAdvice("command and args")))
+		fix := cmp.Or(unpinnable.Fix, "launch "+wording.Pinnable+", or a program that you install")
+		if unpinnable.Fix == "" {
+			fix += ": " + v.overrideAdvice("command and args")
+		}
+		v.addUnpinned(v.floatingWarning("downloads code at launch that cannot be pinned: "+unpinnable.Reason).WithFix("%s", fix))
 	case err != nil && v.Pin != nil: // The other servers can still be pinned.
 		s := v.server.Server()
 		s.Packages, s.Unavailable = v.lockedTree(), diag.List{v.failure(err)}
@@ -118,7 +125,7 @@ func (v vendoring) addUnpinned(d diag.Diagnostic) {
 
 func (v vendoring) failure(err error) diag.Diagnostic {
 	wording := v.ecosystem.Wording()
-	if refusal, ok := source.Refusal(v.pos(), "an "+wording.Name+" package of "+v.subject(), err); ok {
+	if refusal, ok := source.Refusal(v.pos(), "one of "+v.describePackages(), err); ok {
 		return refusal
 	}
 	what := v.describePackages() + ": " + redact.URLs(err.Error())
@@ -129,6 +136,9 @@ func (v vendoring) failure(err error) diag.Diagnostic {
 	case isUncached(err):
 		return diag.Errorf(v.pos(), "package-not-cached", "--offline cannot get %s", what).
 			WithFix("run `bundlec build` once without --offline")
+	case errors.As(err, new(launcher.NotInstalledError)):
+		return diag.Errorf(v.pos(), "package-failed", "cannot resolve %s", what).
+			WithFix("install it and put it on the PATH; only pin, update and outdated need it for this")
 	case errors.As(err, new(launcher.RefusedError)):
 		return diag.Errorf(v.pos(), "package-failed", "refused %s", what).
 			WithFix("use another version of the package, or leave out what needs it")
