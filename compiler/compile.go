@@ -16,7 +16,9 @@ import (
 	"github.com/bundlec/bundlec/compiler/npm"
 	"github.com/bundlec/bundlec/compiler/output"
 	"github.com/bundlec/bundlec/compiler/passes"
+	"github.com/bundlec/bundlec/compiler/python"
 	"github.com/bundlec/bundlec/compiler/source"
+	"github.com/bundlec/bundlec/compiler/source/pyindex"
 	"github.com/bundlec/bundlec/frontends"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/diag"
@@ -115,11 +117,13 @@ func (p *Project) newCompilation(ctx context.Context, opts Options, m mode, sink
 		Update: m.Update, Locked: opts.Locked, Offline: opts.Offline, Progress: opts.Progress,
 		Outputs: []string{p.outputDir(opts), p.State},
 	})
-	registry := resolver.PackageRegistry(opts.Offline || m.SkipUncachedPackages)
+	offline, platforms := opts.Offline || m.SkipUncachedPackages, p.Config.Platforms.Values()
+	index := pyindex.New(pyindex.Options{CacheDir: p.Cache, Offline: offline})
 	files := &emitter{sink: sink}
 	inputs := passes.Inputs{
 		Config: p.Config, Lock: p.Lock, Mode: m.Mode,
-		NPM: npm.New(registry, p.Config.Platforms.Values()), Emit: files.putShared, Progress: opts.Progress,
+		NPM: npm.New(resolver.PackageRegistry(offline), platforms), Python: python.New(index, platforms, p.Config.Python.Values()),
+		Emit: files.putShared, Progress: opts.Progress,
 	}
 	return &compilation{Project: p, Options: opts, inputs: inputs, resolver: resolver, files: files}
 }

@@ -41,7 +41,7 @@ func (n *needs) String() string {
 		words = append(words, "--constraint="+constraint)
 	}
 	for _, specifier := range n.pythons {
-		words = append(words, "--python="+specifier)
+		words = append(words, "python"+specifier)
 	}
 	return strings.Join(append(words, n.resolverOptions()...), " ")
 }
