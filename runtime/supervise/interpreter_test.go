@@ -1,0 +1,103 @@
+//go:build unix
+
+package supervise
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/manifest"
+	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/runtime/artifact/artifacttest"
+)
+
+// fakePython writes a program that answers the probe as an environment, or fails if that is
+// empty. It compiles a source to its own name, and otherwise is a shell.
+func fakePython(t *testing.T, dir, name, environment string) {
+	t.Helper()
+	script := `#!/bin/sh
+PATH=` + os.Getenv("PATH") + `
+case "$*" in
+"-I -S -") [ -n "` + environment + `" ] && printf '%s\n' "` + environment + `" "$0" ;;
+*compileall*) while read -r f; do mkdir -p "${f%/*}/__pycache__"; echo compiled >"${f%/*}/__pycache__/${f##*/}c"; done ;;
+*) exec sh "$@" ;;
+esac`
+	if err := os.WriteFile(filepath.Join(dir, name), []byte(script), 0o755); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func pythonServer(t *testing.T, script string) *manifest.Server {
+	s := shell(t, "cd ${packages}; "+script)
+	s.Command, s.PackagesDir = template.Literal("python3"), "packages/p"
+	s.PythonEnvironments = []string{"darwin/arm64/3.12", "linux/amd64/3.12", "linux/amd64/3.9"}
+	return s
+}
+
+func pythonLauncher(t *testing.T, path ...string) *Launcher {
+	l := newLauncher(t, artifacttest.Files{"packages/p/a.py": "a"})
+	l.Environ = Environ{"PATH=" + strings.Join(path, ":")}
+	return l
+}
+
+func TestAnInterpreterIsChosenByWhatItSaysItIs(t *testing.T) {
+	shims, system, bundles := t.TempDir(), t.TempDir(), t.TempDir()
+	fakePython(t, shims, "python3", "darwin/amd64/3.12")
+	fakePython(t, shims, "python3.12", "")
+	fakePython(t, system, "python3.12", "darwin/arm64/3.12")
+	fakePython(t, system, "python3.9", "linux/amd64/3.9")
+	fakePython(t, bundles, "python3", "linux/amd64/3.12")
+	s := pythonServer(t, "")
+	s.Env = map[string]template.Template{"PATH": template.Literal(bundles)}
+	if got := mustStart(t, pythonLauncher(t, shims, system), s).cmd.Path; got != filepath.Join(system, "python3.12") {
+		t.Errorf("it runs under %s", got)
+	}
+}
+
+func TestAConfinedServerCannotSupplyItsInterpreter(t *testing.T) {
+	l, s := pythonLauncher(t), pythonServer(t, "")
+	l.Environ, s.Sandbox = Environ{"PATH=" + l.Workspace, "HOME=" + t.TempDir()}, new(ir.Sandbox)
+	fakePython(t, l.Workspace, "python3", "linux/amd64/3.12")
+	if found, err := l.interpreter(t.Context(), s); err == nil {
+		t.Errorf("it would run %s", found.Path)
+	}
+}
+
+func TestWithoutAFittingInterpreterTheErrorSaysWhatToAdd(t *testing.T) {
+	for environment, want := range map[string]string{
+		"linux/amd64/3.10":      `put python = ["3.9", "3.10", "3.12"] in the config`,
+		"linux/arm64/3.12":      `put platforms = ["darwin/arm64", "linux/amd64", "linux/arm64"] in the config`,
+		"linux/amd64/3.12 musl": "python3 is linux/amd64/3.12 musl); they serve Python 3.12 on darwin/arm64 and Python 3.9, 3.12 on linux/amd64; install",
+		"":                      "python3 does not run",
+	} {
+		dir := t.TempDir()
+		fakePython(t, dir, "python3", environment)
+		l, server := pythonLauncher(t, dir), &manifest.MCPServer{Server: *pythonServer(t, "")}
+		_, err := l.Prepare(t.Context(), server)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Join(l.Check(server), "") != err.Error() {
+			t.Errorf("%s: a start says %v, and a check %q; want %q", environment, err, l.Check(server), want)
+		}
+	}
+}
+
+func TestOnlyBytecodeThatWasCompiledForACopyStaysInIt(t *testing.T) {
+	dir := t.TempDir()
+	fakePython(t, dir, "python3", "linux/amd64/3.12")
+	l := pythonLauncher(t, dir)
+	run := func(script string) string {
+		p := mustStart(t, l, pythonServer(t, script))
+		defer p.Stop()
+		return drain(t, p.Stdout)
+	}
+	const show = "cat stored __pycache__/* *.pyc; "
+	first := run("pwd; echo data >stored; echo planted >__pycache__/b.pyc; echo planted >c.pyc")
+	if got := run(show + "pwd; echo altered >__pycache__/a.pyc"); got != "data\ncompiled\n"+first {
+		t.Errorf("after bytecode was added to %s, the server finds %q", first, got)
+	}
+	if got := run(show); got != "data\ncompiled\n" {
+		t.Errorf("after bytecode was altered, the server finds %q", got)
+	}
+}
