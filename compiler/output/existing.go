@@ -141,13 +141,11 @@ func (e *existing) replaced() bool {
 // compare marks the files that the folder already has, and returns the others.
 // A file that cannot be read counts as different.
 func (e *existing) compare(files tree.Tree) (different tree.Tree) {
-	var buffer []byte
 	for _, f := range files {
 		old := e.entries[f.Path]
 		if old != nil {
 			old.wanted, old.sum = true, f.Sum
-			buffer = slices.Grow(buffer, len(f.Data))
-			old.unchanged = old.mode.IsRegular() && e.matches(old, f, buffer[:len(f.Data)])
+			old.unchanged = old.mode.IsRegular() && e.matches(old, f)
 		}
 		if old == nil || !old.unchanged {
 			different = append(different, f)
@@ -156,8 +154,8 @@ func (e *existing) compare(files tree.Tree) (different tree.Tree) {
 	return different
 }
 
-// matches reads the old file into buffer, which has the size of the new one's Data.
-func (e *existing) matches(old *entry, f tree.File, buffer []byte) bool {
+// matches reads the old file, and reports whether it is the same as f.
+func (e *existing) matches(old *entry, f tree.File) bool {
 	file, info, err := e.open(f.Path)
 	if err != nil {
 		return false
@@ -170,11 +168,24 @@ func (e *existing) matches(old *entry, f tree.File, buffer []byte) bool {
 	case f.Open != nil:
 		sum, err := tree.ReadSum(file)
 		return err == nil && sum == f.Sum
-	case info.Size() != int64(len(buffer)):
+	case info.Size() != int64(len(f.Data)):
 		return false
 	}
-	_, err = io.ReadFull(file, buffer)
-	return err == nil && bytes.Equal(buffer, f.Data)
+	rest := expected(f.Data)
+	// The limit saves the read that would find the end.
+	return tree.Copy(&rest, io.LimitReader(file, info.Size())) == nil && len(rest) == 0
+}
+
+// expected is the bytes that have yet to be written to it. Any others are an error.
+type expected []byte
+
+func (e *expected) Write(p []byte) (int, error) {
+	rest, ok := bytes.CutPrefix(*e, p)
+	if !ok {
+		return 0, errors.New("the contents differ")
+	}
+	*e = rest
+	return len(p), nil
 }
 
 // files returns the entries that match, without their contents.

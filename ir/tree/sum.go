@@ -43,7 +43,7 @@ func (s Sum) Short() string { return s.Hex()[:12] }
 func (s Sum) IsZero() bool { return s == Sum{} }
 
 // MarshalText implements encoding.TextMarshaler.
-func (s Sum) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+func (s Sum) MarshalText() ([]byte, error) { return hex.AppendEncode([]byte(sumPrefix), s[:]), nil }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (s *Sum) UnmarshalText(text []byte) (err error) {

@@ -8,10 +8,11 @@ package tree
 import (
 	"cmp"
 	"crypto/sha256"
-	"fmt"
+	"encoding/hex"
 	"io"
 	"io/fs"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -138,8 +139,12 @@ func (t Tree) WithoutData() Tree { return t.mapped(func(f *File) { f.Data = nil 
 // Paths cannot hold a line feed, so two trees never share a listing.
 func (t Tree) Digest() Sum {
 	h := sha256.New()
+	var line []byte
 	for _, f := range t {
-		fmt.Fprintf(h, "%o %s %s\n", uint32(f.Mode()), f.Sum.Hex(), f.Path)
+		line = append(strconv.AppendUint(line[:0], uint64(f.Mode()), 8), ' ')
+		line = append(hex.AppendEncode(line, f.Sum[:]), ' ')
+		line = append(append(line, f.Path...), '\n')
+		h.Write(line)
 	}
 	return Sum(h.Sum(nil))
 }

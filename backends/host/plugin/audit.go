@@ -50,6 +50,7 @@ func (p *Plugin) Audit() Audit {
 	if !p.hasItems {
 		return a.Audit
 	}
+	a.linksCanBreak = p.excludesDocument() || slices.ContainsFunc(p.Items, func(it *Item) bool { return p.lostWith(it.Path) != nil })
 	for _, it := range p.Items {
 		switch {
 		case !it.isWritten():
@@ -78,6 +79,7 @@ func (p *Plugin) Audit() Audit {
 type auditor struct {
 	*Plugin
 	Audit
+	linksCanBreak bool // some component has taken its file out of the plugin
 }
 
 // sourceText is the text of one of the bundle's files.
@@ -119,6 +121,9 @@ func (a *auditor) ownNames(settings []ir.Setting) {
 func (a *auditor) page(g page) {
 	t := a.open(g.source)
 	a.names(t)
+	if !a.linksCanBreak {
+		return
+	}
 	for l := range a.links(g, t.content) {
 		if to := a.lostWith(l.target); to != nil {
 			a.uses = append(a.uses, use{t.Offset(l.start), to})
@@ -136,6 +141,9 @@ func (a *auditor) hooks(it *Item) {
 // script examines a file that is never rewritten, since its meaning is unknown.
 func (a *auditor) script(t sourceText) {
 	namesTools := a.References.ToolNames.Rewrite(t.content) != t.content
+	if !namesTools && !containsAny(t.content, []string{":", ".md"}) { // Nor can it name a component or a document.
+		return
+	}
 	offset := 0
 	for line := range strings.Lines(t.content) {
 		start := offset

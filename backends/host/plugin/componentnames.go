@@ -103,7 +103,10 @@ func wordStart(s string) int {
 // continuesName reports whether r is part of a name that it stands next to. Letters of other
 // scripts are not, since some of those put no space between words.
 func continuesName(r rune) bool {
-	return r == '-' || r == '_' || unicode.IsDigit(r) || unicode.Is(unicode.Latin, r)
+	if r < utf8.RuneSelf { // This needs no search of a table.
+		return r == '-' || r == '_' || unicode.IsDigit(r) || unicode.IsLetter(r)
+	}
+	return unicode.IsDigit(r) || unicode.Is(unicode.Latin, r)
 }
 
 // endsName reports whether a name is complete when rest follows it.

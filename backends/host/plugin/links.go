@@ -32,7 +32,7 @@ type link struct {
 // links yields the paths in a page's text that a change in the plugin could break.
 func (p *Plugin) links(g page, content string) iter.Seq[link] {
 	return func(yield func(link) bool) {
-		if path.Dir(g.source) == path.Dir(g.dest) && !p.lacksFiles() {
+		if path.Dir(g.source) == path.Dir(g.dest) && len(p.removed) == 0 && !p.excludesDocument() {
 			return
 		}
 		offset := 0
@@ -68,14 +68,13 @@ func (g page) linksIn(line string) []link {
 	return links
 }
 
-// lacksFiles reports whether a file that a page may link to is no longer in its place.
-func (p *Plugin) lacksFiles() bool {
+func (p *Plugin) excludesDocument() bool {
 	for c := range p.Bundle.WithAlternates() {
 		if c.Status == ir.Excluded && c.Document != nil {
 			return true
 		}
 	}
-	return len(p.removed) > 0
+	return false
 }
 
 // followLinks makes a page's paths lead, from its new place, to the new places of their files.
