@@ -44,7 +44,7 @@ func (a *Artifact) VerifyFolder(ctx context.Context, folder *packed.Folder) erro
 }
 
 func verifyStored(ctx context.Context, root *os.Root, folder *packed.Folder) error {
-	problems, err := compare(ctx, root, folder.Stored, listedOnly)
+	problems, _, err := compare(ctx, root, folder.Stored, listedOnly)
 	// Extract takes no mode from the disk, so a mode that was lost does no harm.
 	problems = slices.DeleteFunc(problems, func(p Problem) bool { return p.Fault == ModeChanged })
 	if err != nil || len(problems) == 0 {
@@ -54,11 +54,11 @@ func verifyStored(ctx context.Context, root *os.Root, folder *packed.Folder) err
 }
 
 // CompareFolder returns those files of want that the folder dir lacks or holds in
-// another form. It ignores any other file.
-func CompareFolder(ctx context.Context, dir string, want tree.Tree) (Problems, error) {
+// another form. Of other files and folders it reports only whether there are any.
+func CompareFolder(ctx context.Context, dir string, want tree.Tree) (_ Problems, hasOthers bool, _ error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	defer root.Close()
 	return compare(ctx, root, want, listedOnly)
@@ -93,7 +93,7 @@ func extract(ctx context.Context, from *os.Root, folder *packed.Folder, want tre
 	if err := fill(ctx, from, folder, want, to); err != nil {
 		return fmt.Errorf("cannot make a working copy of %s: %w", folder.Dir, err)
 	}
-	problems, err := compare(ctx, to, want, listedOnly)
+	problems, _, err := compare(ctx, to, want, listedOnly)
 	if err != nil || len(problems) == 0 {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -69,7 +70,7 @@ func (a *Artifact) Verify(ctx context.Context) (Problems, error) {
 	}
 	var problems Problems
 	err = a.origin.use(func(root *os.Root) (err error) {
-		problems, err = compare(ctx, root, files, everything)
+		problems, _, err = compare(ctx, root, files, everything)
 		return err
 	})
 	if (err != nil || len(problems) > 0) && a.origin.moved() {
@@ -94,19 +95,22 @@ type comparison struct {
 	scope   scope
 	workers *errgroup.Group
 
+	hasOthers atomic.Bool
+
 	mu       sync.Mutex
 	seen     map[string]bool
 	problems Problems
 }
 
-// compare checks the folder root against want.
-func compare(ctx context.Context, root *os.Root, want tree.Tree, scope scope) (Problems, error) {
+// compare checks the folder root against want. It also reports whether it passed over
+// something that is outside the scope.
+func compare(ctx context.Context, root *os.Root, want tree.Tree, scope scope) (_ Problems, hasOthers bool, _ error) {
 	c := &comparison{want: want, scope: scope, seen: make(map[string]bool, len(want))}
 	c.workers, c.ctx = errgroup.WithContext(ctx)
-	c.workers.SetLimit(runtime.GOMAXPROCS(0))
+	c.workers.SetLimit(4 * runtime.GOMAXPROCS(0)) // A processor that finishes a folder then has another waiting.
 	c.workers.Go(func() error { return c.folder(root, ".") })
 	if err := c.workers.Wait(); err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	for _, f := range want {
 		if !c.seen[f.Path] {
@@ -114,7 +118,7 @@ func compare(ctx context.Context, root *os.Root, want tree.Tree, scope scope) (P
 		}
 	}
 	slices.SortFunc(c.problems, func(a, b Problem) int { return cmp.Compare(a.Path, b.Path) })
-	return c.problems, nil
+	return c.problems, c.hasOthers.Load(), nil
 }
 
 // descend compares the folder dir, which is in parent, on another worker if one is free.
@@ -150,8 +154,10 @@ func (c *comparison) folder(here *os.Root, dir string) error {
 			c.record(name, Changed)
 		case entry.IsDir() && (c.scope == everything || c.want.IsDir(name)):
 			err = c.descend(here, name)
+		case c.scope == listedOnly:
+			c.hasOthers.Store(true)
 		case manifest.IsSignature(name) && entry.Type().IsRegular():
-		case c.scope == everything && name != manifest.FileName && !manifest.IsLitter(name):
+		case name != manifest.FileName && !manifest.IsLitter(name):
 			c.record(name, Added)
 		}
 		if err := cmp.Or(err, c.ctx.Err()); err != nil {

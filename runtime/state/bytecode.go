@@ -55,7 +55,7 @@ func (c *checkout) restoreBytecode(ctx context.Context, target workingCopy) bool
 	if err != nil || target.removeBytecode(c.want, compiled) != nil {
 		return false
 	}
-	problems, err := artifact.CompareFolder(ctx, target.files(), compiled)
+	problems, _, err := artifact.CompareFolder(ctx, target.files(), compiled)
 	return err == nil && !slices.ContainsFunc(problems, func(p artifact.Problem) bool { return p.Fault != artifact.ModeChanged })
 }
 

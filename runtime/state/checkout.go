@@ -191,7 +191,7 @@ func (c *checkout) canShare(ctx context.Context, running workingCopy, copies []w
 			return false
 		}
 	}
-	problems, err := artifact.CompareFolder(ctx, running.files(), c.want)
+	problems, _, err := artifact.CompareFolder(ctx, running.files(), c.want)
 	return err == nil && len(problems) == 0
 }
 

@@ -130,12 +130,11 @@ type changes struct {
 	broken tree.Tree
 }
 
-func (c workingCopy) compare(ctx context.Context, shipped tree.Tree) (changes, error) {
-	found, err := c.compareNames(shipped)
-	if err != nil {
-		return found, err
+func (c workingCopy) compare(ctx context.Context, shipped tree.Tree) (found changes, err error) {
+	problems, hasOthers, err := artifact.CompareFolder(ctx, c.files(), shipped)
+	if hasOthers { // Most copies have none, and every start would wait for them to be listed again.
+		found, err = c.compareNames(shipped)
 	}
-	problems, err := artifact.CompareFolder(ctx, c.files(), shipped)
 	for _, problem := range problems {
 		file, _ := shipped.Lookup(problem.Path)
 		found.broken = append(found.broken, file)
