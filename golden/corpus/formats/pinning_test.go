@@ -28,7 +28,7 @@ func TestWhatRequirePinnedAccepts(t *testing.T) {
 		config.WriteString(declare(t, repository, "", plugins))
 	}
 	p := harness.NewProject(t, map[string]string{"bundles.hcl": config.String()})
-	warnings := unpinned.FindAllStringSubmatch(p.MustRun("build", "--offline").Stderr, -1)
+	warnings := unpinned.FindAllStringSubmatch(p.MustRun("build", "--offline", "--verbose").Stderr, -1)
 	var lock lockfile.Lock
 	decode(t, p.Read(lockfile.FileName), &lock)
 
