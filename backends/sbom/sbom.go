@@ -22,9 +22,9 @@ import (
 
 const rootRef = "artifact"
 
-// CycloneDX returns the bill of an artifact, given the lock that it carries and a way to
-// read its files.
-func CycloneDX(m *manifest.Manifest, lock *lockfile.Lock, read func(path string) ([]byte, error)) ([]byte, error) {
+// CycloneDX returns the bill of an artifact, given the lock that it carries, a way to
+// read its files, and a reader of launchers.
+func CycloneDX(m *manifest.Manifest, lock *lockfile.Lock, read func(path string) ([]byte, error), fetches Fetches) ([]byte, error) {
 	files, err := m.Files()
 	if err != nil {
 		return nil, err
@@ -49,6 +49,7 @@ func CycloneDX(m *manifest.Manifest, lock *lockfile.Lock, read func(path string)
 		SerialNumber: serialNumber(m.Digest), Version: 1,
 		Components: []component{},
 	}
+	doc.Services, doc.Compositions = b.addUnvendored(lock, fetches)
 	doc.Metadata.Tools.Components = []component{{Type: "application", Name: "bundlec"}}
 	doc.Metadata.Component = component{Ref: rootRef, Type: "application", Name: m.Name, Hashes: treeHash(m.Digest)}
 	for _, ref := range slices.Sorted(maps.Keys(b.components)) {
@@ -85,11 +86,8 @@ func (b bill) addServer(kind ir.Kind, s *manifest.Server, packages *ir.Packages)
 	if packages == nil {
 		return nil
 	}
-	user, name := rootRef, ir.Qualified(s.Bundle, s.Key)
-	if s.Bundle != "" {
-		user = bundleRef(s.Bundle)
-	}
-	server := component{Ref: string(kind) + ":" + name, Type: "application", Name: name, Properties: properties("request", packages.Request)}
+	user, ref, name := serverRefs(kind, s.Bundle, s.Key)
+	server := component{Ref: ref, Type: "application", Name: name, Properties: properties("request", packages.Request)}
 	b.add(user, server)
 	return b.addPackages(server.Ref, s.PackagesDir, packages)
 }
@@ -141,7 +139,7 @@ func bundleComponent(name string, b *lockfile.Bundle) component {
 	}
 	switch {
 	case source.NPM != "":
-		c.PURL = npmURL(source.NPM, source.Version)
+		c.PURL = packageURL("npm", source.NPM, source.Version)
 	case validURL.MatchString(source.Git):
 		c.References = []reference{{Type: "vcs", URL: source.Git, Comment: "commit " + source.Commit}}
 	case validURL.MatchString(source.Archive):
@@ -163,7 +161,7 @@ func pedigreeOf(name string, b *lockfile.Bundle) (p pedigree) {
 
 // pythonComponent has a hash for each wheel, since any of them may be the one that runs.
 func pythonComponent(name string, p ir.Package) component {
-	purl := "pkg:pypi/" + name + "@" + url.QueryEscape(p.Version)
+	purl := packageURL("pypi", name, p.Version)
 	c := component{Ref: purl, Type: "library", Name: name, Version: p.Version, PURL: purl, Licenses: licenses(p.License)}
 	for _, w := range p.Wheels {
 		c.Hashes = append(c.Hashes, treeHash(w.Digest)...)
@@ -175,7 +173,7 @@ func npmComponent(path string, p ir.Package) component {
 	nesting := strings.Split("/"+path, "/node_modules/")
 	name := cmp.Or(p.Name, nesting[len(nesting)-1]) // The lock names only an aliased package.
 	c := component{
-		Type: "library", Name: name, Version: p.Version, PURL: npmURL(name, p.Version),
+		Type: "library", Name: name, Version: p.Version, PURL: packageURL("npm", name, p.Version),
 		Hashes: integrityHash(p.Integrity), Licenses: licenses(p.License),
 	}
 	c.Ref = c.PURL

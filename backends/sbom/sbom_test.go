@@ -31,7 +31,7 @@ func TestListsWhatIsShippedOnce(t *testing.T) {
 	)); err != nil {
 		t.Fatal(err)
 	}
-	data, err := CycloneDX(m, lock, nil)
+	data, err := CycloneDX(m, lock, nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

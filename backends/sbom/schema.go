@@ -23,8 +23,10 @@ type document struct {
 		} `json:"tools"`
 		Component component `json:"component"`
 	} `json:"metadata"`
-	Components   []component  `json:"components"`
-	Dependencies []dependency `json:"dependencies"`
+	Components   []component   `json:"components"`
+	Services     []service     `json:"services,omitempty"`
+	Dependencies []dependency  `json:"dependencies"`
+	Compositions []composition `json:"compositions,omitempty"`
 }
 
 type component struct {
@@ -39,6 +41,21 @@ type component struct {
 	Pedigree   pedigree    `json:"pedigree,omitzero"`
 	References []reference `json:"externalReferences,omitempty"`
 	Properties []property  `json:"properties,omitempty"`
+}
+
+// service is a remote server.
+type service struct {
+	Ref           string     `json:"bom-ref"`
+	Name          string     `json:"name"`
+	Endpoints     []string   `json:"endpoints,omitempty"`
+	TrustBoundary bool       `json:"x-trust-boundary"`
+	Properties    []property `json:"properties"`
+}
+
+// composition is how CycloneDX says that the dependencies of some entries are not known.
+type composition struct {
+	Aggregate    string   `json:"aggregate"`
+	Dependencies []string `json:"dependencies"`
 }
 
 type pedigree struct {
@@ -137,9 +154,13 @@ func isExpression(words []string) bool {
 	return len(words)%2 == 1
 }
 
-// npmURL returns a package URL, in which a scope's "@" and a version's "+" are escaped.
-func npmURL(name, version string) string {
-	return "pkg:npm/" + strings.Replace(name, "@", "%40", 1) + "@" + url.QueryEscape(version)
+// packageURL returns a package URL, in which a scope's "@" and a version's "+" are escaped.
+func packageURL(kind, name, version string) string {
+	purl := "pkg:" + kind + "/" + strings.Replace(name, "@", "%40", 1)
+	if version != "" {
+		purl += "@" + url.QueryEscape(version)
+	}
+	return purl
 }
 
 // validURL rules out paths and git's "user@host:path", which the schema refuses.

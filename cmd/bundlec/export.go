@@ -14,6 +14,7 @@ import (
 	"github.com/bundlec/bundlec/backends/oci"
 	"github.com/bundlec/bundlec/backends/sbom"
 	"github.com/bundlec/bundlec/cmd/internal/cli"
+	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/compiler/output"
 	"github.com/bundlec/bundlec/ir/text"
 	"github.com/bundlec/bundlec/ir/tree"
@@ -77,15 +78,15 @@ func (a *app) sbomCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "sbom [DIR]",
 		Short: "Print the artifact's bill of materials",
-		Long: `Verify the artifact in DIR (dist by default) and print its bundles and vendored
-packages, with their sources, hashes and licences, as CycloneDX 1.6 JSON. One
-artifact always gives the same bytes.`,
+		Long: `Verify the artifact in DIR (dist by default) and print its bundles, servers and
+vendored packages, with their sources, hashes and licences, as CycloneDX 1.6 JSON.
+What is not known is marked so. One artifact always gives the same bytes.`,
 		Example:           "  bundlec sbom > tools.cdx.json",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeDirAt(0),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withVerified(cmd.Context(), args, func(v verifiedArtifact) error {
-				bill, err := sbom.CycloneDX(v.Manifest, v.lock, v.ReadFile)
+				bill, err := sbom.CycloneDX(v.Manifest, v.lock, v.ReadFile, launcher.Fetches)
 				if err == nil {
 					_, err = a.stdout.Write(bill)
 				}

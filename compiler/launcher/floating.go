@@ -79,15 +79,10 @@ func findDownload(line CommandLine) (download, bool) {
 	return download{}, false
 }
 
-// options returns those of a space-separated list that the command line has.
-func (d download) options(list string) []Option {
-	isListed := oneOf(list)
-	return slices.DeleteFunc(slices.Clone(d.call.Options), func(o Option) bool { return !isListed(o.Name) })
-}
-
 // fetched returns the operands and options that name something to download.
 func (d download) fetched() []Option {
-	named := d.options(d.also)
+	isFetched := oneOf(d.also)
+	named := slices.DeleteFunc(slices.Clone(d.call.Options), func(o Option) bool { return !isFetched(o.Name) })
 	if len(named) > 0 && !d.installs {
 		return named // The operand may be a program of theirs.
 	}
@@ -98,6 +93,12 @@ func (d download) fetched() []Option {
 		}
 	}
 	return named
+}
+
+// has reports whether any option of a space-separated list was given.
+func (call Invocation) has(list string) bool {
+	isListed := oneOf(list)
+	return slices.ContainsFunc(call.Options, func(o Option) bool { return isListed(o.Name) })
 }
 
 // version returns the value of the versionOption, which may follow the operand.
@@ -111,7 +112,7 @@ func (d download) version() string {
 
 // floating returns how the download floats, or nil.
 func (d download) floating() *Floating {
-	if len(d.options(d.fixed+" --help --dry-run")) > 0 {
+	if d.call.has(d.fixed + " --help --dry-run") {
 		return nil
 	}
 	fetched := d.fetched()

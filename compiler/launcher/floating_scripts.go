@@ -2,7 +2,6 @@ package launcher
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"maps"
 	"path"
@@ -53,13 +52,11 @@ func (t *tracer) interpret(s step, line CommandLine) {
 		if !ok {
 			continue
 		}
-		rest, has := line.Words[call.Operand:], func(option string) bool {
-			return slices.ContainsFunc(call.Options, func(o Option) bool { return o.Name == option })
-		}
+		rest := line.Words[call.Operand:]
 		s.Dir = projectDir(s, call)
 		flag := slices.IndexFunc(line.Words, l.inline)
 		switch {
-		case oneOf("python py")(line.Program) && has("-m"):
+		case oneOf("python py")(line.Program) && call.has("-m"):
 			t.runRest(s, rest)
 		case line.Program == "eval":
 			t.readInline(s, l, strings.Join(line.Words, " "), nil)
@@ -67,7 +64,7 @@ func (t *tracer) interpret(s step, line CommandLine) {
 			t.readInline(s, l, strings.Join(line.Words[flag+1:], " "), nil)
 		case flag >= 0 && flag < call.Operand && len(rest) > 0:
 			t.readInline(s, l, rest[0], rest[1:])
-		case len(rest) == 0 || has("-") || has("-s"):
+		case len(rest) == 0 || call.has("- -s"):
 			t.readInline(s, l, s.Input, nil)
 		default:
 			t.reportIfFetched(s, rest[0])
@@ -135,23 +132,9 @@ func (t *tracer) readFile(s step, file tree.File, program string, args []string)
 	}
 }
 
-var remoteImport = text.LazyRegexp(`(?m)^[ \t]*(?:import|export|\})[^"'\n]*["']((?:npm:|jsr:|https?://)[^"'\n]+)`)
-
-// checkImports reports the first module that Deno would fetch for a script.
-func (t *tracer) checkImports(line CommandLine, call Invocation, file tree.File) {
-	if line.Program != "deno" || slices.ContainsFunc(call.Options, func(o Option) bool { return oneOf(denoFixed)(o.Name) }) {
-		return
-	}
-	if at := remoteImport().FindSubmatchIndex(file.Data); at != nil {
-		f := floats(string(file.Data[at[2]:at[3]]), "deno")
-		f.Remedy += ", or give Deno a lockfile and --frozen"
-		t.report(step{pos: t.posAt(file, at[2])}, f)
-	}
-}
-
 var packageScripts = tool("npm run, npm run-script, npm, pnpm run, pnpm, yarn run, yarn, bun run, bun, deno task", nodeValued)
 
-// runPackageScript follows a command such as `npm start` into a package.json of the bundle.
+// runPackageScript follows a command such as `npm start` into a package.json or deno.json of the bundle.
 func (t *tracer) runPackageScript(s step, line CommandLine) {
 	call, ok := line.Match(packageScripts)
 	if !ok || call.Operand >= len(line.Words) {
@@ -164,15 +147,20 @@ func (t *tracer) runPackageScript(s step, line CommandLine) {
 		return
 	}
 	file, _ := t.nearest(dir, "package.json")
-	var declared struct{ Scripts map[string]string }
-	if json.Unmarshal(text.Decode(file.Data), &declared) != nil || declared.Scripts[name] == "" {
+	key := "scripts"
+	if config, ok := t.nearest(dir, "deno.json"); ok && line.Program == "deno" {
+		file, key = config, "tasks"
+	}
+	var declared map[string]map[string]string
+	_ = json.Unmarshal(text.Decode(file.Data), &declared) // It skips the values of other types, and then fails.
+	if declared[key][name] == "" {
 		return
 	}
 	s.Dir = root + "/" + path.Dir(file.Path)
-	scripts := max(0, bytes.Index(file.Data, []byte(`"scripts"`)))
+	scripts := max(0, bytes.Index(file.Data, []byte(`"`+key+`"`)))
 	for _, name := range []string{"pre" + name, name, "post" + name} {
 		s.pos = t.posAt(file, scripts+max(0, bytes.Index(file.Data[scripts:], []byte(`"`+name+`"`))))
-		t.readInline(s, languages[0], declared.Scripts[name], nil)
+		t.readInline(s, languages[0], declared[key][name], nil)
 	}
 }
 
@@ -190,7 +178,7 @@ func bundlePath(name string) (string, bool) {
 // file returns the file of the bundle that a word of a command names. Where the command's folder
 // is not known, a relative path may start at its own script or at the bundle's root.
 func (t *tracer) file(s step, word string) (tree.File, bool) {
-	for _, dir := range []string{s.Dir, root + "/" + path.Dir(cmp.Or(s.pos.File, ".")), root} {
+	for _, dir := range []string{s.Dir, root + "/" + path.Dir(s.pos.File), root} {
 		if name, inBundle := bundlePath(shell.Resolve(dir, strings.ReplaceAll(word, `\`, "/"))); inBundle {
 			if file, ok := t.bundle.Files.Lookup(name); ok {
 				return file, true

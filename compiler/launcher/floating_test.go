@@ -60,6 +60,8 @@ func TestExactFormsOfAServersOwnCommand(t *testing.T) {
 		"jbang server@owner":                               noOverride,
 		"env A=b uvx fetch==1.0":                           noOverride,
 		"op run --env-file e -- npx server":                noOverride,
+		"proxy --port 1 -- npx server":                     noOverride,
+		"server --allow npx git":                           exact,
 		"sh ./start.sh":                                    exact,
 	} {
 		got := exact

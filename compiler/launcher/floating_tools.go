@@ -54,7 +54,7 @@ var downloaders = []downloader{
 	{
 		syntax: tool("cargo install, cargo binstall, gem install, composer require, composer global require, dart pub global activate, "+
 			"conda install, mamba install, micromamba install, brew install, apt install, apt-get install, apk add, dnf install, yum install, "+
-			"winget install, choco install, scoop install, install-module", "-v --version --path --root -c --channel -n -o -Scope"),
+			"winget install, choco install, scoop install, install-module", "-v --version --path --root -c --channel -n -o -Scope --source --target"),
 		installs: true, also: "--git --id", fixed: "--offline --local",
 	},
 }

@@ -2,7 +2,6 @@ package launcher
 
 import (
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -62,6 +61,7 @@ func Trace(b *ir.Bundle, c *ir.Component) []Floating {
 		s := start(diag.Pos{}, shell.Resolve(".", spell(spec.Cwd)[0]), words[line.start:]...)
 		s.isServer = true
 		t.run(s)
+		t.runProxied(s)
 	case c.Hooks != nil:
 		for _, h := range c.Hooks.Handlers {
 			if h.IsShell() {
@@ -136,6 +136,23 @@ func (t *tracer) run(s step) {
 	t.runPackageScript(s, line)
 }
 
+// runProxied takes a launcher among a server's arguments, which a proxy for another transport
+// starts. It is one argument, or all that follow "--".
+func (t *tracer) runProxied(s step) {
+	for i, word := range s.Words[1:] {
+		words := strings.Fields(word)
+		if word == "--" {
+			words = s.Words[i+2:]
+		}
+		if len(words) < 2 {
+			continue
+		}
+		if d, ok := findDownload(CommandLine{Program: programName(words[0]), Words: words[1:]}); ok && !d.installs {
+			t.runRest(s, words)
+		}
+	}
+}
+
 // runRest takes the command that another one starts.
 func (t *tracer) runRest(s step, words []string) {
 	s.Words, s.isServer = words, false
@@ -208,66 +225,4 @@ func projectDir(s step, call Invocation) string {
 		}
 	}
 	return s.Dir
-}
-
-var scriptDependencies = text.LazyRegexp(`(?m)^# /// script\s*\n(#.*\n)*?#\s*dependencies\s*=\s*\[[\s#]*["']`)
-
-// uvRun returns how the dependencies of a bundle's script or project float. Those of the
-// user's own project are no part of the bundle.
-func (t *tracer) uvRun(s step, d download) *Floating {
-	operand := d.line.Words[d.call.Operand]
-	dir, inBundle := bundlePath(d.dir(s))
-	_, isProject := t.nearest(dir, "pyproject.toml")
-	script, _ := t.file(step{Command: shell.Command{Dir: d.dir(s)}, pos: s.pos}, operand)
-	var f *Floating
-	switch {
-	case len(d.options("--offline --no-sync --locked --frozen")) > 0:
-		return nil
-	case remoteModule().MatchString(operand):
-		return floats(operand, d.call.form)
-	case scriptDependencies().Match(script.Data):
-		f = floats("the dependencies of "+script.Path, d.call.form)
-	case inBundle && isProject && len(d.options("--no-project")) == 0:
-		f = floats("a project's dependencies", d.call.form)
-	default:
-		return nil
-	}
-	f.Vendorable = true
-	f.Remedy += ", or install from a lockfile with --locked"
-	return f
-}
-
-var isFetcher = oneOf("curl wget irm iwr invoke-restmethod invoke-webrequest")
-
-// checkFetchedFiles notes a file that a command downloads, and reports one that it runs or makes
-// executable. A script that computes a digest in between is taken to check it.
-func (t *tracer) checkFetchedFiles(s step, line CommandLine) {
-	switch {
-	case isFetcher(line.Program):
-		for i, word := range line.Words[min(1, len(line.Words)):] {
-			if outputOption().MatchString(line.Words[i]) && word != "-" && word != "/dev/null" {
-				t.saved[path.Base(word)] = line.Program
-			}
-		}
-	case oneOf("sha256sum sha512sum shasum get-filehash cosign gpg")(line.Program):
-		clear(t.saved)
-	case line.Program == "chmod" && len(line.Words) > 1 && strings.ContainsAny(line.Words[0], "x75"):
-		t.reportIfFetched(s, line.Words[len(line.Words)-1])
-	default:
-		t.reportIfFetched(s, s.Words[0])
-	}
-}
-
-var outputOption = text.LazyRegexp(`^(-[fsSLq#]*[oO]|--output|--output-document|-Out[Ff]ile)$`)
-
-// reportIfFetched takes a word that is run as code, and reports it if it is a fetcher's output or file.
-func (t *tracer) reportIfFetched(s step, code string) {
-	fetcher := t.saved[path.Base(code)]
-	delete(t.saved, path.Base(code))
-	if program, ok := shell.Printer(code); ok && isFetcher(programName(program)) {
-		fetcher = programName(program)
-	}
-	if fetcher != "" {
-		t.report(s, floats("a program", fetcher))
-	}
 }

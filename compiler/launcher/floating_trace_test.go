@@ -130,12 +130,17 @@ execSync("npx --version");`,
 			"a.cmd": "@echo off\r\nREM first (npx x)\r\n:: & npx x\r\necho Try (npx x) & call npx.cmd wanted %*\r\nset \"RUN=uvx\"\r\n" +
 				"if not exist \"a b\" %RUN% wanted\r\nwhere npx >nul\r\npowershell -ExecutionPolicy Bypass -File \"%~dp0b.ps1\"\r\n",
 			"b.ps1": "<#\nnpx x\n#>\nWrite-Host \"npx x\" # npx x\n$out = & npx wanted\nif ($a) { pip install wanted }\niex (irm https://wanted)\n" +
-				"Start-Process npx -ArgumentList \"-y\", \"wanted\"\n. $PSScriptRoot\\c.ps1\n$text = @\"\nnpx x\n\"@",
+				"Start-Process npx -ArgumentList \"-y\", \"wanted\"\n. $PSScriptRoot\\c.ps1\n$hint = 'Run (npx x)'\nWrite-Host $hint\niwr https://h -OutFile $f\n[IO.File]::Open($f)\n$text = @\"\nnpx x\n\"@",
 			"c.ps1": "iwr https://wanted | iex",
 		}},
 		"a batch file that is a shell script too": {`"$PLUGIN_ROOT/run.cmd" start`, map[string]string{
 			"run.cmd": ": << 'END'\n@echo off\nexit /b\nEND\nname=$1; shift\nexec bash \"$(dirname \"$0\")/$name\" \"$@\"",
 			"start":   "npx wanted",
+		}},
+		"Bun and Deno": {`cd $PLUGIN_ROOT; bun run a.ts; bun --no-install b.ts; bun c/c.ts; cd d; deno task start`, map[string]string{
+			"a.ts": "import fs from 'fs/promises'\nimport 'node:os'\nexport const a = 'x'\nimport {\n} from './b'\nimport z from '@s/wanted'",
+			"b.ts": `import "x"`, "c/c.ts": `import "x"`, "c/node_modules/x/index.js": "",
+			"d/deno.json": "{\"name\": \"d\", \"tasks\": {\"start\": \"deno run main.ts\"},\n\"imports\": {\"a\": \"jsr:@s/wanted\"}}", "d/main.ts": `import "a"`,
 		}},
 		"dependencies that a file declares": {`$PLUGIN_ROOT/a.py; deno run -A $PLUGIN_ROOT/b.ts; deno run --frozen $PLUGIN_ROOT/c.ts; sh $PLUGIN_ROOT/d.sh`, map[string]string{
 			"a.py": "#!/usr/bin/env -S uv run --script --no-wanted\n# /// script\n# dependencies = [\n#   \"rich\",\n# ]\n# ///",

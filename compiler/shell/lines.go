@@ -52,8 +52,10 @@ func (s Script) expand(line string) string {
 		if name == "~DP0" || name == "PSSCRIPTROOT" {
 			return s.Args[0] + "/../"
 		}
-		if value, known := s.Variables[name]; known {
-			return strings.Join(value, " ")
+		// Unlike cmd, PowerShell never takes a value for several words.
+		value := strings.Join(s.Variables[name], " ")
+		if value != "" && (ref[0] == '%' || !strings.Contains(value, " ")) {
+			return value
 		}
 		return "${" + name + "}"
 	})
@@ -62,10 +64,13 @@ func (s Script) expand(line string) string {
 
 func splitLine(line string) []Command {
 	commands := []Command{{}}
-	for _, token := range lineToken().FindAllString(line, -1) {
+	tokens := lineToken().FindAllString(line, -1)
+	for i, token := range tokens {
 		c := &commands[len(commands)-1]
 		switch {
 		case token[0] == '#', len(c.Words) == 0 && slices.Contains([]string{"else", "do", "then"}, strings.ToLower(token)):
+		case i > 0 && tokens[i-1] == "(" && strings.ContainsAny(token[:1], `$"'`):
+			c.Words = []string{"write-output", token} // In brackets, a value is not run.
 		case token == "=": // What follows is the command whose output a variable gets.
 			*c = Command{}
 		case token == "|" && len(c.Words) > 0:

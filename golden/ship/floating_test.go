@@ -1,8 +1,11 @@
 package ship
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/bundlec/bundlec/golden/harness"
 )
@@ -33,4 +36,60 @@ func TestDownloadsInHooksAndScriptsFailRequirePinned(t *testing.T) {
 	}
 	p.Write("bundles.hcl", "bundle \"p\" {\n  path = \"./p\"\n  exclude = [\"hooks:hooks\", \"lsp-server:wrapped\", \"skill:s\"]\n}"+policy)
 	p.MustRun("build", "--strict")
+}
+
+func TestTheSBOMListsWhatIsNotVendored(t *testing.T) {
+	digest := strings.Repeat("ab", 32)
+	p := harness.NewProject(t, map[string]string{"bundles.jsonnet": `{mcp_servers: {
+		remote: {url: "https://user:hunter2@h.example:8443/v1/s/Hunter2Key/mcp?key=hunter2#hunter2"},
+		chosen: {url: "${env.ADDRESS}"},
+		tagged: {command: "docker", args: ["run", "-e", "TOKEN=hunter2", "r.example/org/img:0.4"]},
+		exact: {command: "docker", args: ["run", "img@sha256:` + digest + `"]},
+		python: {command: "uvx", args: ["fetch[cli]>=1"]},
+		git: {command: "uvx", args: ["--from", "git+https://user:hunter2@h.example/r", "r"]},
+		installed: {command: "server"},
+	}}`})
+	p.MustRun("build")
+	text := p.MustRun("sbom").Stdout
+	harness.WantNotIn(t, strings.ToLower(text), "hunter2")
+	type entry struct {
+		Type, Name, PURL string
+		Endpoints        []string
+		Properties       []struct{ Name, Value string }
+	}
+	var bill struct {
+		Components, Services []entry
+		Compositions         []struct{ Dependencies []string }
+	}
+	if err := json.Unmarshal([]byte(text), &bill); err != nil {
+		t.Fatal(err)
+	}
+	got := map[string]string{}
+	for _, e := range append(bill.Components, bill.Services...) {
+		facts := append([]string{e.Type, e.PURL}, e.Endpoints...)
+		for _, p := range e.Properties {
+			facts = append(facts, strings.TrimPrefix(p.Name, "bundlec:")+"="+p.Value)
+		}
+		got[e.Name] = strings.Join(strings.Fields(strings.Join(facts, " ")), " ")
+	}
+	want := map[string]string{
+		"remote":    "https://h.example:8443/v1/s/REDACTED/mcp transport=sse unknown=version, hash",
+		"chosen":    "transport=sse unknown=endpoint, version, hash",
+		"tagged":    "application command=docker launcher=docker run",
+		"org/img":   "container pkg:docker/org/img@0.4?repository_url=r.example fetched=at launch unknown=hash",
+		"exact":     "application command=docker launcher=docker run",
+		"img":       "container pkg:docker/img@sha256%3A" + digest + " fetched=at launch",
+		"python":    "application command=uvx launcher=uvx",
+		"fetch":     "application pkg:pypi/fetch fetched=at launch unknown=version, hash",
+		"git":       "application command=uvx launcher=uvx",
+		"installed": "application command=server",
+
+		"git+https://REDACTED@h.example/r": "application fetched=at launch unknown=version, hash",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	if len(bill.Compositions) != 1 || len(bill.Compositions[0].Dependencies) != len(want) {
+		t.Errorf("want the dependencies of each entry to be unknown, got %v", bill.Compositions)
+	}
 }

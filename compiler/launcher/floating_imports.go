@@ -1,0 +1,81 @@
+package launcher
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bundlec/bundlec/compiler/shell"
+	"github.com/bundlec/bundlec/ir/text"
+	"github.com/bundlec/bundlec/ir/tree"
+)
+
+// This file has the runtimes that fetch what a script declares, with no command to install it.
+
+var (
+	moduleImport = text.LazyRegexp(`(?m)^[ \t]*(?:import\s*|(?:import|export|\})[^"'\n]*\bfrom\s*)["']([^"'\n]+)`)
+	mappedImport = text.LazyRegexp(`:\s*"((?:npm|jsr):[^"\n]+)`)
+	packageName  = text.LazyRegexp(`^(@[\w.-]+/)?\w[\w.-]*(@|/|$)`)
+
+	isBuiltin = oneOf(`assert async_hooks buffer bun child_process cluster console constants crypto dgram diagnostics_channel dns domain
+		events fs http http2 https inspector module net os path perf_hooks process punycode querystring readline repl stream
+		string_decoder timers tls tty url util v8 vm wasi worker_threads ws zlib`)
+)
+
+// checkImports reports the first module that Deno or Bun would fetch for a script.
+func (t *tracer) checkImports(line CommandLine, call Invocation, script tree.File) {
+	dir := path.Dir(script.Path)
+	switch {
+	case line.Program == "deno" && !call.has(denoFixed):
+		const remedy = ", or give Deno a lockfile and --frozen"
+		config, _ := t.nearest(dir, "deno.json")
+		t.reportImport("deno", script, moduleImport().FindAllSubmatchIndex(script.Data, -1), remoteModule().MatchString, remedy)
+		t.reportImport("deno", config, mappedImport().FindAllSubmatchIndex(config.Data, -1), always, remedy)
+	case line.Program == "bun" && !call.has("--no-install") && !t.hasModules(dir):
+		t.reportImport("bun", script, moduleImport().FindAllSubmatchIndex(script.Data, -1), func(module string) bool {
+			name, _, _ := strings.Cut(module, "/")
+			return packageName().MatchString(module) && !isBuiltin(name)
+		}, ", or give the bundle a package.json and a lockfile for `bundlec pin`")
+	}
+}
+
+func (t *tracer) reportImport(program string, file tree.File, imports [][]int, isFetched func(string) bool, remedy string) {
+	module := func(at []int) string { return string(file.Data[at[2]:at[3]]) }
+	if i := slices.IndexFunc(imports, func(at []int) bool { return isFetched(module(at)) }); i >= 0 {
+		f := floats(module(imports[i]), program)
+		f.Remedy, f.OwnDependencies = f.Remedy+remedy, program == "bun"
+		t.report(step{pos: t.posAt(file, imports[i][2])}, f)
+	}
+}
+
+// hasModules reports whether a node_modules serves a folder, in which case Bun installs nothing.
+func (t *tracer) hasModules(dir string) bool {
+	return t.bundle.Packages != nil || t.bundle.Files.IsDir(path.Join(dir, "node_modules")) || dir != "." && t.hasModules(path.Dir(dir))
+}
+
+var scriptDependencies = text.LazyRegexp(`(?m)^# /// script\s*\n(#.*\n)*?#\s*dependencies\s*=\s*\[[\s#]*["']`)
+
+// uvRun returns how the dependencies of a bundle's script or project float. Those of the
+// user's own project are no part of the bundle.
+func (t *tracer) uvRun(s step, d download) *Floating {
+	operand := d.line.Words[d.call.Operand]
+	dir, inBundle := bundlePath(d.dir(s))
+	_, isProject := t.nearest(dir, "pyproject.toml")
+	script, _ := t.file(step{Command: shell.Command{Dir: d.dir(s)}, pos: s.pos}, operand)
+	var f *Floating
+	switch {
+	case d.call.has("--offline --no-sync --locked --frozen"):
+		return nil
+	case remoteModule().MatchString(operand):
+		return floats(operand, d.call.form)
+	case scriptDependencies().Match(script.Data):
+		f = floats("the dependencies of "+script.Path, d.call.form)
+	case inBundle && isProject && !d.call.has("--no-project"):
+		f = floats("a project's dependencies", d.call.form)
+	default:
+		return nil
+	}
+	f.Vendorable = true
+	f.Remedy += ", or install from a lockfile with --locked"
+	return f
+}
