@@ -32,7 +32,7 @@ type Ecosystem interface {
 	// those archives, and the loose files that come from none. Both are relative to its root.
 	Pack(ctx context.Context, packages *ir.Packages, store func(archive tree.File)) (layout packed.Layout, loose tree.Tree, err error)
 	// Warnings names the packages that may not work as they are installed. The user
-	// is what needs them, such as `server "github"`.
+	// is what needs them, such as `server "github"`. It is called after Pack, and may use what that read.
 	Warnings(packages *ir.Packages, pos diag.Pos, user string) diag.List
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/tree"
 )
 
 // server reads a command line whose words are templates in their text form.
@@ -66,11 +67,16 @@ func TestRecognize(t *testing.T) {
 	}
 }
 
+// trace returns the floating downloads of a server whose bundle has a program of its own named npx.
+func trace(s *ir.Server) []launcher.Floating {
+	return launcher.Trace(&ir.Bundle{Files: tree.New(tree.NewFile("npx", []byte("#!/bin/sh\n"), true))}, &ir.Component{Kind: ir.KindMCPServer, MCP: &ir.MCPServer{Server: *s}})
+}
+
 func TestOtherCommandsAreNoLaunchers(t *testing.T) {
 	for _, line := range []string{"node npx", "npm start", "npm run exec", "pnpm exec tsx", "bun run x", "${bundle.root}/npx a", "npm", "go run ./x"} {
 		s := server(t, line)
-		if got, err := recognize(s); got != nil || err != nil || launcher.Classify(s) != nil {
-			t.Errorf("%s: got %v, %v, %v", line, got, err, launcher.Classify(s))
+		if got, err := recognize(s); got != nil || err != nil || len(trace(s)) > 0 {
+			t.Errorf("%s: got %v, %v, %v", line, got, err, trace(s))
 		}
 	}
 }
@@ -114,7 +120,7 @@ func FuzzLauncher(f *testing.F) {
 		for _, word := range words[1:] {
 			s.Args = append(s.Args, template.Literal(word))
 		}
-		launcher.Classify(s)
+		trace(s)
 		if c, _ := recognize(s); c != nil {
 			for _, spec := range c.specs {
 				if strings.ContainsAny(spec[:1], "-./") || strings.Contains(strings.Replace(spec, "@npm:", "", 1), ":") {

@@ -143,3 +143,30 @@ func TestDependenciesThatCannotBePinnedSayWhy(t *testing.T) {
 		})
 	}
 }
+
+func TestInstallThatRemainsAtLaunchIsFloating(t *testing.T) {
+	for name, scripts := range map[string]string{
+		"more steps":  `"start": "bun install && bun build.ts && bun server.ts"`,
+		"prestart":    `"prestart": "bun install", "start": "bun server.ts"`,
+		"postinstall": bunStart + `, "postinstall": "bun build.ts"`,
+		"a package":   `"start": "bun install extra && bun server.ts"`,
+		"no cache":    `"start": "bun install --force && bun server.ts"`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newBunFixture(t)
+			f.Write("p/package.json", strings.Replace(f.Read("p/package.json"), bunStart, scripts, 1))
+			f.MustRun("pin")
+			f.MustFail("floating-launcher", "build")
+		})
+	}
+}
+
+func TestHostStartsAVendoredBunServerWithoutInstalling(t *testing.T) {
+	f := newBunFixture(t)
+	f.Write("bundles.hcl", bunConfig+`target "claude" { gateway = false }`)
+	f.MustRun("pin")
+	f.MustRun("build")
+	const plugin = "dist/targets/claude/plugins/p"
+	wantText(t, f.Read(plugin+"/.lsp.json"), "--no-install", "server.ts", `!"start"`)
+	wantText(t, f.Read(plugin+"/node_modules/a/package.json"), "1.0.0")
+}

@@ -130,7 +130,7 @@ func (p *Plugin) checkCode(it *Item, handler ir.HookHandler, code *code) error {
 		return fmt.Errorf("it sets the session's variables through %s, which %s does not have", file, p.Host.Title)
 	}
 	if i := slices.IndexFunc(p.Bundle.MissingPackages, code.needs); i >= 0 {
-		return fmt.Errorf("it needs the npm package %s, which is not vendored; bundlec pin vendors what a package-lock.json lists", p.Bundle.MissingPackages[i])
+		return fmt.Errorf("it needs the npm package %s, which is not vendored; bundlec pin vendors what a package-lock.json or bun.lock lists", p.Bundle.MissingPackages[i])
 	}
 	for _, name := range slices.Sorted(maps.Keys(it.Hooks.Env)) {
 		open := template.Names(template.Option, it.Hooks.Env[name])
