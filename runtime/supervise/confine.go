@@ -133,7 +133,8 @@ func (l *Launch) startCommand(cmd *exec.Cmd) (err error) {
 	if c == nil {
 		return cmd.Start()
 	}
-	c.places.addDefaults(&c.policy, c.places.installed(cmd.Path, l.server.Bundle == "", l.environ, cmd.Env)...)
+	chosen := l.server.Bundle == "" || l.python != nil
+	c.places.addDefaults(&c.policy, c.places.installed(cmd.Path, chosen, l.environ, cmd.Env)...)
 	if c.sandbox, err = sandbox.Start(cmd, c.policy); err != nil {
 		return l.withAdvice(err, err.Error())
 	}

@@ -35,7 +35,7 @@ type installations struct {
 }
 
 // installed returns what a server needs to read in order to run a program.
-// configured says that the config names the program, and not a bundle.
+// configured says that the config or the gateway chose the program, and not a bundle.
 func (p *places) installed(program string, configured bool, user, server Environ) []string {
 	in := &installations{places: p, environ: server, seen: make(map[string]bool)}
 	search, _ := user.Lookup("PATH")
