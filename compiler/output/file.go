@@ -22,7 +22,7 @@ func LockProject(ctx context.Context, dir string) (unlock func(), err error) {
 	if err := disk.WaitForLock(ctx, "another bundlec command in this project to finish", lock.TryLock); err != nil {
 		return nil, fmt.Errorf("cannot lock the project against other builds: %w", err)
 	}
-	return func() { release(lock) }, nil
+	return func() { lock.Close() }, nil
 }
 
 // PendingFile is a file's next contents, written but not yet in place. Once it

@@ -13,7 +13,7 @@ import (
 // pathLock returns a lock on a folder or file itself, which leaves no lock file.
 func pathLock(path string) *flock.Flock { return flock.New(path, flock.SetFlag(os.O_RDONLY)) }
 
-// release ends the use of a pathLock.
+// release ends the use of a temporary path's lock.
 func release(lock *flock.Flock) { lock.Close() }
 
 // copyOwner gives file the group and the owner of another, as far as the system

@@ -19,7 +19,7 @@ func pathLock(path string) *flock.Flock {
 	return flock.New(filepath.Join(os.TempDir(), "bundlec-"+name+".lock"))
 }
 
-// release ends the use of a pathLock, and removes its file.
+// release ends the use of a temporary path's lock, and removes its file.
 func release(lock *flock.Flock) {
 	lock.Close()
 	_ = os.Remove(lock.Path()) // This fails, as it should, while another command has the file open.

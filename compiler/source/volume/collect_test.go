@@ -134,7 +134,7 @@ func TestCollect(t *testing.T) {
 		"Unicode forms that clash":    {source: []string{"\u00e9/a", "e\u0301/b"}, want: []string{"path-clash: \u00e9/a"}},
 		"names that no system shares": {source: []string{"a\nb", `c\d`, "\xff", "../x"}, want: []string{"bad-path: .", "bad-path: .", "bad-path: .", "bad-path: ."}},
 		"a name or target too long": {
-			source: []string{strings.Repeat("x", 256), "f", "l -> " + strings.Repeat("./", MaxPath) + "f"},
+			source: []string{strings.Repeat("x", 256), "f", "l -> " + strings.Repeat("./", tree.MaxPath) + "f"},
 			want:   []string{"f", "bad-symlink: l", "bad-path: ."},
 		},
 		"an LFS pointer": {

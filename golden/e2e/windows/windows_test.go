@@ -33,6 +33,7 @@ const (
 func TestUnderWine(t *testing.T) {
 	w := startWine(t)
 	t.Run("one lock gives one artifact", w.testOneLock)
+	t.Run("wheels", w.testWheels)
 	t.Run("pin", w.testPin)
 	t.Run("executable bits from the lock", w.testBitsFromLock)
 	t.Run("executable bits that the lock does not list", w.testUnlistedBits)
@@ -105,6 +106,30 @@ func (w *wine) testOneLock(t *testing.T) {
 	}
 	harness.WantIn(t, p.onWindows(0, "call", "load_skill", `{"name": "kit:do"}`), "Do it.")
 	harness.WantIn(t, p.onWindows(0, "call", "words__report", `{"run": ["helper", "me"]}`), `["me"]`, "helped")
+}
+
+func (w *wine) testWheels(t *testing.T) {
+	// It is a language server, since pin would start an MCP server.
+	p := w.newProject(t, map[string]string{"bundles.hcl": `python = ["3.12"]
+		platforms = ["linux/amd64", "windows/amd64"]
+		lsp_server "spell" {
+			command               = "uvx"
+			args                  = ["spell"]
+			extension_to_language = { ".txt" = "text" }
+		}
+		target "claude" {}`})
+	p.UseIndex(harness.NewPythonIndex(t, harness.JSONPages,
+		harness.Wheel{
+			Name: "spell", Version: "1.0", Metadata: []string{"Requires-Dist: native"}, Scripts: map[string]string{"spell": "spell:main"},
+			Files: map[string]string{"spell/__init__.py": "def main(): pass\n", "spell/run.sh": script},
+		},
+		harness.Wheel{Name: "native", Version: "1.0", Tag: "py3-none-win_amd64", Files: map[string]string{"native/core.pyd": "windows"}},
+		harness.Wheel{Name: "native", Version: "1.0", Tag: "py3-none-manylinux_2_17_x86_64", Files: map[string]string{"native/core.so": "linux"}},
+	))
+	p.Env = append(p.Env, "PATH="+filepath.Dir(harness.CondaTool(t, "uv"))+":"+os.Getenv("PATH"))
+	p.MustRun("pin")
+	harness.WantIn(t, p.Read(lockFile), "win_amd64.whl", "x86_64.whl")
+	p.wantSameBuild()
 }
 
 func (w *wine) testPin(t *testing.T) {
