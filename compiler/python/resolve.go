@@ -98,6 +98,9 @@ func (c *command) solver(ctx context.Context, uv *uv) (func(context.Context, env
 			err = c.chooseWheels(s.packages, env)
 		}
 		if errors.As(err, new(noSolutionError)) {
+			if c.lock != nil && c.lock.conflicts(err) {
+				err = noSolutionError{c.lock.outOfDate("does not fit what is required: " + err.Error())}
+			}
 			return outcome{environment: env, unserved: err}, nil
 		}
 		return outcome{environment: env, solution: s}, err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -163,6 +164,14 @@ func (l *uvLock) restrict(c *candidate) bool {
 	c.wheels = kept
 	return true
 }
+
+// conflicts reports whether uv's account of a failure is that of a declared requirement which
+// the lock's version does not meet.
+func (l *uvLock) conflicts(err error) bool {
+	return requiredTwice.MatchString(err.Error()) && l.declared != nil
+}
+
+var requiredTwice = regexp.MustCompile(`^Because you require \S+( ?\{[^}]*\})? and \S+( ?\{[^}]*\})?, we`)
 
 func (l *uvLock) outOfDate(why string) launcher.UnpinnableError {
 	return launcher.UnpinnableError{Reason: l.file + " " + why, Fix: "bring it up to date with `uv lock`, in a patch if the bundle is not yours"}
