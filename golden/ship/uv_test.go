@@ -79,7 +79,7 @@ func TestADeclaredPlatformWithoutWheelsFloats(t *testing.T) {
 
 func TestAMissingUVStaysWithItsServer(t *testing.T) {
 	t.Parallel()
-	p := harness.NewProject(t, map[string]string{"bundles.hcl": uvxConfig + "mcp_server \"other\" { command = \"" + harness.Build(t, "./golden/harness/mockmcp") + "\" }\n"})
+	p := harness.NewProject(t, map[string]string{"bundles.hcl": uvxConfig + "mcp_server \"other\" { command = \"" + harness.Build(t, "./golden/gateway/mock") + "\" }\n"})
 	p.Env = append(p.Env, "PATH="+t.TempDir())
 	stderr := p.MustFail(`cannot resolve the Python packages of server "words": uv is not installed`, "pin").Stderr
 	harness.WantNotIn(t, stderr, "npm")
