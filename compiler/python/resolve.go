@@ -98,7 +98,8 @@ func (c *command) solver(ctx context.Context, uv *uv) (func(context.Context, env
 			err = c.chooseWheels(s.packages, env)
 		}
 		if errors.As(err, new(noSolutionError)) {
-			if c.lock != nil && c.lock.conflicts(err) {
+			// uv starts so if two requirements contradict each other, which a lock's own never do.
+			if c.lock != nil && c.requirements == nil && strings.HasPrefix(err.Error(), "Because you require") {
 				err = noSolutionError{c.lock.outOfDate("does not fit what is required: " + err.Error())}
 			}
 			return outcome{environment: env, unserved: err}, nil
@@ -178,7 +179,7 @@ func unservedError(wanted string, example outcome, wasResolved bool) error {
 		// A wrong name or a refused credential is a failure, and no property of the launcher.
 		return errors.New(why)
 	}
-	return launcher.Unpinnablef("no environment has wheels for all that it needs; %s", on)
+	return launcher.Unpinnablef("it can be installed from wheels in no environment; %s", on)
 }
 
 // merge makes one tree of the environments' solutions.

@@ -27,6 +27,8 @@ type uv struct {
 	index *pyindex.Client
 	dir   string
 	env   []string
+	// interpreter is the path of some CPython, which uv needs whichever version it resolves for.
+	interpreter string
 }
 
 // startUV makes a folder for uv, which the caller must remove.
@@ -45,8 +47,8 @@ func startUV(ctx context.Context, index *pyindex.Client) (*uv, error) {
 	// With a cache of its own, uv sees the index as it is today.
 	u := &uv{index: index, dir: dir, env: append(env, "UV_CACHE_DIR="+filepath.Join(dir, "cache"), "UV_NO_CACHE=0",
 		"UV_PYTHON_DOWNLOADS=never", "UV_NO_WRAP=1", "NO_COLOR=1", fmt.Sprintf("MACOSX_DEPLOYMENT_TARGET=%d.0", oldestMacOS))}
-	// uv needs some interpreter, whichever version it resolves for. Left to search in each run,
-	// it would be slow, and would run the one of any .venv in a folder above.
+	// Left to search for an interpreter in each run, uv would be slow, and would start that
+	// of any .venv in a folder above.
 	interpreter, err := u.run(ctx, nil, "python", "find", "--system", "--no-project", "cpython")
 	if err != nil {
 		os.RemoveAll(dir)
@@ -55,7 +57,7 @@ func startUV(ctx context.Context, index *pyindex.Client) (*uv, error) {
 		}
 		return nil, err
 	}
-	u.env = append(u.env, "UV_PYTHON="+string(bytes.TrimSpace(interpreter)))
+	u.interpreter = string(bytes.TrimSpace(interpreter))
 	return u, nil
 }
 
@@ -120,7 +122,7 @@ func (u *uv) compile(ctx context.Context, n *needs, options []string, env enviro
 	}
 	output, err := u.run(ctx, files, append([]string{
 		"pip", "compile", "requirements.in", "--constraints=constraints.in", "--only-binary=:all:",
-		"--format=pylock.toml", "--output-file=pylock.toml",
+		"--format=pylock.toml", "--output-file=pylock.toml", "--python=" + u.interpreter,
 		"--python-platform=" + targets[env.platform].triple, "--python-version=" + env.version,
 	}, options...)...)
 	if err != nil {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -126,7 +125,7 @@ func (l *uvLock) export(ctx context.Context, uv *uv) (pins []string, err error) 
 		}
 		files, args = map[string][]byte{projectFile: project, "uv.lock": l.data}, append([]string{"--no-emit-project"}, l.selection...)
 	}
-	output, err := uv.run(ctx, files, append([]string{"export", "--frozen", "--offline", "--no-hashes", "--no-editable"}, args...)...)
+	output, err := uv.run(ctx, files, append([]string{"export", "--python=" + uv.interpreter, "--frozen", "--offline", "--no-hashes", "--no-editable"}, args...)...)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", l.file, err)
 	}
@@ -164,14 +163,6 @@ func (l *uvLock) restrict(c *candidate) bool {
 	c.wheels = kept
 	return true
 }
-
-// conflicts reports whether uv's account of a failure is that of a declared requirement which
-// the lock's version does not meet.
-func (l *uvLock) conflicts(err error) bool {
-	return requiredTwice.MatchString(err.Error()) && l.declared != nil
-}
-
-var requiredTwice = regexp.MustCompile(`^Because you require \S+( ?\{[^}]*\})? and \S+( ?\{[^}]*\})?, we`)
 
 func (l *uvLock) outOfDate(why string) launcher.UnpinnableError {
 	return launcher.UnpinnableError{Reason: l.file + " " + why, Fix: "bring it up to date with `uv lock`, in a patch if the bundle is not yours"}

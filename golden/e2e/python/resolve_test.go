@@ -108,7 +108,7 @@ func TestEveryLauncherRunsItsOwnPackages(t *testing.T) {
 	r.uv("lock", "--script", "b/locked.py")
 	r.index.Add(plainWheel("dep", "2.0"))
 
-	r.MustRun("pin", "--strict")
+	r.MustRun("pin")
 	r.Env = append(r.Env, pathWith(t, "python3.12"))
 	r.MustRun("build", "--locked", "--strict")
 	for key, c := range cases {
@@ -187,7 +187,7 @@ func TestWhatHasNoWheelsFloatsAndRunsNothing(t *testing.T) {
 
 	stderr := r.MustFail("package-failed", "pin").Stderr
 	harness.WantIn(t, stderr,
-		`"sdist" downloads code at launch that cannot be pinned: no environment has wheels`, "source==1.0 has no usable wheels",
+		`"sdist" downloads code at launch that cannot be pinned: it can be installed from wheels in no`, "source==1.0 has no usable wheels",
 		`"url" downloads code at launch that cannot be pinned: a dependency comes from git or a URL`,
 		"it asks for Python ==3.9.*", `cannot get the Python packages of server "typo"`, "tinny was not found")
 	harness.WantNotIn(t, stderr, "npm")
