@@ -130,6 +130,9 @@ func (r *reading) applyAllSettings(file string, settings map[string]any) error {
 	if r.requirements == nil {
 		return nil
 	}
+	if r.lock != nil {
+		delete(settings, "sources") // They are only for the packages of the lock.
+	}
 	return cmp.Or(r.applySettings(file, settings), r.applySettingsFile(path.Dir(file)))
 }
 
