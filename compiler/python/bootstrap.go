@@ -22,6 +22,8 @@ type invocation struct {
 	// Command is what `uv run` would be given. It starts with "python", or with a program
 	// of the packages or of the Project.
 	Command []template.Template
+	// Otherwise is what to run if the packages lack that program: "search", "only", or empty for nothing.
+	Otherwise string
 	// Directory is where it starts, if not where the server does.
 	Directory template.Template
 	// Env is what the server declares.
@@ -46,6 +48,9 @@ func (in invocation) commandLine() []template.Template {
 	}
 	set := func(key string, value template.Template) {
 		words = append(words, template.Join(template.Literal(key+"="), value))
+	}
+	if in.Otherwise != "" {
+		set("otherwise", template.Literal(in.Otherwise))
 	}
 	if len(in.Directory) > 0 {
 		set("directory", in.Directory)

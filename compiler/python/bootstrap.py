@@ -11,6 +11,8 @@ none of the machine's. COMMAND is "python" or a program of the packages.
     script=NAME=TARGET  adds the program NAME, which calls a target such as "app.cli:main"
     project=NAME=1.0    lets importlib.metadata find that version
     keep=VARIABLE       keeps a variable that would otherwise be dropped
+    otherwise=search    if the packages lack COMMAND, looks for it on the PATH, as `uv run` does
+    otherwise=only      if they lack it, runs the only program of the package of that name, as pipx does
 """
 
 from __future__ import annotations
@@ -186,13 +188,24 @@ def environment_for(variants: list[str], settings: dict[str, list[str]]) -> tupl
     return final, False
 
 
-def command_line(bin_dir: Path, name: str) -> list[str]:
+def only_program(installed: Path, package: str) -> str:
+    """Returns the name of a package's program if it has just one, and else its own."""
+    from importlib.metadata import distributions  # It is slow to import, and seldom needed.
+
+    found = distributions(name=package, path=[str(installed / "site-packages")])
+    names = [entry.name for each in found for entry in each.entry_points if entry.group == "console_scripts"]
+    return names[0] if len(names) == 1 else package
+
+
+def command_line(bin_dir: Path, name: str, search: bool) -> list[str]:
     python, program = str(bin_dir / PYTHON), bin_dir / name
     if name in ("python", "python3"):
         return [python]
     if WINDOWS and (bin_dir / (name + ".cmd")).exists():
         return [python, str(program)]
     found = shutil.which(str(program) + ".exe" if WINDOWS else str(program))
+    if search and not found:
+        found = shutil.which(name)
     return [found or fail(f"none of the server's packages has the program {name!r}")]
 
 
@@ -216,7 +229,10 @@ def main() -> None:
     os.environ["PATH"] = os.pathsep.join([str(environment / BIN), os.environ.get("PATH", os.defpath)])
     for directory in settings.get("directory", []):
         os.chdir(directory)
-    hand_over(command_line(environment / BIN, name) + arguments, stay=temporary)
+    otherwise = settings.get("otherwise")
+    if otherwise == ["only"] and not (environment / BIN / name).exists():
+        name = only_program((environment if variants else ROOT) / "installed", name)
+    hand_over(command_line(environment / BIN, name, search=otherwise == ["search"]) + arguments, stay=temporary)
 
 
 if __name__ == "__main__":

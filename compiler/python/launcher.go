@@ -203,7 +203,11 @@ func (r *reading) cannotRun() error {
 }
 
 func (r *reading) readPipX() error {
-	if r.has("--spec") || path.Ext(r.operand) != ".py" {
+	if r.has("--spec") {
+		return r.readTool()
+	}
+	if path.Ext(r.operand) != ".py" {
+		r.run.Otherwise = "only"
 		return r.readTool()
 	}
 	file, metadata, err := r.script()

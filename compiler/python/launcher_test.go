@@ -91,12 +91,12 @@ func TestLaunchersThatCanBePinned(t *testing.T) {
 		{"pipx run @/inline.py", "a b<2 python>=3.12", "-- python @/inline.py"},
 		{"uv run @/inline.py x", "a b<2 python>=3.12", "-- python @/inline.py x"},
 		{"cwd=@/app uv run --script ../locked.py", "locked.py.lock@", "-- python ../locked.py"},
-		{"uv run --with a a-server", "a", "-- a-server"},
+		{"uv run --with a a-server", "a", "otherwise=search -- a-server"},
 		{"uv run --with a @/plain.py", "a", "-- python @/plain.py"},
-		{"uv run --project @/app --frozen --extra x serve", "app/uv.lock@", app + "-- serve"},
+		{"uv run --project @/app --frozen --extra x serve", "app/uv.lock@", "otherwise=search " + app + "-- serve"},
 		{"uv --directory @/app run -m my_app.cli", "app/uv.lock@", "directory=@/app " + app + "-- python -m my_app.cli"},
 		{"uv run @/app/run.py", "app/uv.lock@", app + "-- python @/app/run.py"},
-		{"cwd=@/flat/my_app uv run serve", "flat/uv.lock@", strings.Replace(app, "app/src", "flat", 1) + "-- serve"},
+		{"cwd=@/flat/my_app uv run serve", "flat/uv.lock@", "otherwise=search " + strings.Replace(app, "app/src", "flat", 1) + "-- serve"},
 	} {
 		l, err := recognize(t, c.line, launcherFiles())
 		if l == nil {

@@ -37,6 +37,8 @@ func (r *reading) readRun() error {
 			return r.useScript(file, metadata)
 		}
 		start = cmp.Or(start, template.InBundle(path.Dir(file)).String())
+	default:
+		r.run.Otherwise = "search"
 	}
 
 	dir, inBundle := r.inBundle(cmp.Or(start, "."))

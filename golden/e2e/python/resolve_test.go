@@ -84,6 +84,8 @@ func TestEveryLauncherRunsItsOwnPackages(t *testing.T) {
 		"uvx":     {"uvx -q tiny[more]@1.0 arg", "more=1.0 tiny=1.0 arg"},
 		"with":    {"uv tool run --with dep<2 --from tiny@latest tiny", "dep=1.0 tiny=1.0"},
 		"pipx":    {"pipx run --spec tiny==1.0 tiny", "tiny=1.0"},
+		"only":    {"pipx run other-name", "other-name=1.0 tiny=1.0"},
+		"shell":   {"uv run --with tiny /bin/sh @/start.sh", "tiny=1.0"},
 		"runwith": {"uv run --with tiny tiny", "tiny=1.0"},
 		"inline":  {"uv run @/inline.py", "dep=2.0 tiny=1.0"},
 		"locked":  {"uv run --script @/locked.py", "dep=1.0 tiny=1.0"},
@@ -98,12 +100,13 @@ func TestEveryLauncherRunsItsOwnPackages(t *testing.T) {
 	}
 	r := newResolving(t, map[string]string{
 		"bundles.hcl": oneBundle + "policy { require_pinned = true }\n", "b/.mcp.json": launching(lines),
-		"b/inline.py": inline, "b/locked.py": inline,
+		"b/inline.py": inline, "b/locked.py": inline, "b/start.sh": "exec tiny\n",
 		"b/app/pyproject.toml": project, "b/app/src/app/cli.py": "import lib\n" + serve, "b/app/start.py": "from app.cli import main\nmain()\n",
 		"b/lib/pyproject.toml": "[project]\nname = 'lib'\nversion = '1'\n", "b/lib/lib.py": "",
 		"b/flat/pyproject.toml": "[project]\nname = 'flat'\nversion = '0.1'\ndependencies = ['tiny', 'dep']\nscripts = { flat = 'flat:main' }\n",
 		"b/flat/flat.py":        serve,
-	}, plainWheel("dep", "1.0"), plainWheel("lint", "1.0"))
+	}, plainWheel("dep", "1.0"), plainWheel("lint", "1.0"),
+		harness.Wheel{Name: "other-name", Version: "1.0", Metadata: []string{"Requires-Dist: tiny"}, Scripts: map[string]string{"serve": "tiny:main"}})
 	r.uv("lock", "--project", "b/app")
 	r.uv("lock", "--script", "b/locked.py")
 	r.index.Add(plainWheel("dep", "2.0"))
