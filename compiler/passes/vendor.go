@@ -96,7 +96,7 @@ func (v vendoring) replaceLauncher(l launcher.Launcher) error {
 	s := v.server.Server()
 	// The program may be among the dependencies that were skipped. Only a pin shows
 	// that it is not.
-	if v.dependenciesSkipped && s.Cwd.Uses(template.Root) && v.lockedTree() == nil {
+	if v.ecosystem == v.NPM && v.dependenciesSkipped && s.Cwd.Uses(template.Root) && v.lockedTree() == nil {
 		return nil
 	}
 	packages, err := v.pinnedTree(l)

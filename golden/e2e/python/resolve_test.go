@@ -92,6 +92,7 @@ func TestEveryLauncherRunsItsOwnPackages(t *testing.T) {
 		"program": {"uv run --project @/app app arg", "app=0.3 dep=1.0 lint=1.0 tiny=1.0 arg"},
 		"module":  {"uv --directory @/app run --frozen --no-dev --extra x python -m app.cli", "app=0.3 dep=1.0 more=1.0 tiny=1.0"},
 		"file":    {"uv run --no-dev --with more @/app/start.py", "app=0.3 dep=1.0 more=1.0 tiny=1.0"},
+		"member":  {"uv run --project @/space/member python -m member", "dep=1.0 member=2 tiny=1.0"},
 		"folder":  {"uvx --from @/flat flat", "dep=2.0 flat=0.1 tiny=1.0"},
 	}
 	lines := make(map[string]string)
@@ -103,11 +104,16 @@ func TestEveryLauncherRunsItsOwnPackages(t *testing.T) {
 		"b/inline.py": inline, "b/locked.py": inline, "b/start.sh": "exec tiny\n",
 		"b/app/pyproject.toml": project, "b/app/src/app/cli.py": "import lib\n" + serve, "b/app/start.py": "from app.cli import main\nmain()\n",
 		"b/lib/pyproject.toml": "[project]\nname = 'lib'\nversion = '1'\n", "b/lib/lib.py": "",
-		"b/flat/pyproject.toml": "[project]\nname = 'flat'\nversion = '0.1'\ndependencies = ['tiny', 'dep']\nscripts = { flat = 'flat:main' }\n",
-		"b/flat/flat.py":        serve,
+		"b/space/pyproject.toml": "[project]\nname = 'space'\nversion = '1'\ndependencies = ['lint']\n[tool.uv.workspace]\nmembers = ['member']\n",
+		"b/space/member/pyproject.toml": "[project]\nname = 'member'\nversion = '2'\ndependencies = ['tiny']\n[dependency-groups]\nrun = ['dep']\n" +
+			"[tool.uv]\npackage = true\ndefault-groups = ['run']\n",
+		"b/space/member/member.py": serve,
+		"b/flat/pyproject.toml":    "[project]\nname = 'flat'\nversion = '0.1'\ndependencies = ['tiny', 'dep']\nscripts = { flat = 'flat:main' }\n",
+		"b/flat/flat.py":           serve,
 	}, plainWheel("dep", "1.0"), plainWheel("lint", "1.0"),
 		harness.Wheel{Name: "other-name", Version: "1.0", Metadata: []string{"Requires-Dist: tiny"}, Scripts: map[string]string{"serve": "tiny:main"}})
 	r.uv("lock", "--project", "b/app")
+	r.uv("lock", "--project", "b/space")
 	r.uv("lock", "--script", "b/locked.py")
 	r.index.Add(plainWheel("dep", "2.0"))
 
