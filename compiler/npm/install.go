@@ -157,11 +157,11 @@ func shimsFor(p placedPackage, stored storedPackage, forWindows bool) []tree.Fil
 // batchShim returns a batch file that has node run a script, given from node_modules.
 func batchShim(options []string, script string) []byte {
 	escape := strings.NewReplacer("%", "%%", `"`, `""`).Replace
-	command := "@node.exe"
+	words := []string{"@node.exe"}
 	for _, option := range options {
-		command += ` "` + escape(option) + `"`
+		words = append(words, `"`+escape(option)+`"`)
 	}
-	return []byte(command + ` "%~dp0../` + escape(script) + "\" %*\r\n")
+	return []byte(strings.Join(words, " ") + ` "%~dp0../` + escape(script) + "\" %*\r\n")
 }
 
 // installed lays a package out in dir as npm would leave it: its programs executable, and
