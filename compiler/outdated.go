@@ -132,7 +132,7 @@ func movedPackage(locked *ir.Packages, s lockfile.Server) (Outdated, bool) {
 		Kind: "package", Name: cmp.Or(name, s.Packages.Request), Bundle: s.Bundle, Server: s.Key,
 		Locked: Revision{Version: locked.Tree[lockedKey].Version}, Latest: Revision{Version: s.Packages.Tree[key].Version},
 	}
-	// No version shows the change if a script has no package of its own, or a release has gained a wheel.
+	// No version shows the change if a project has no package of its own, or a release has gained a wheel.
 	sameVersions := maps.EqualFunc(locked.Tree, s.Packages.Tree, func(a, b ir.Package) bool { return a.Version == b.Version })
 	if key == "" || sameVersions {
 		moved.Locked.Digest, moved.Latest.Digest = locked.Digest(), s.Packages.Digest()

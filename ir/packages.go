@@ -56,8 +56,8 @@ func (p *Packages) Noun() string {
 	return "npm package"
 }
 
-// Launched returns the key and the name of the package that a launcher runs. Both are
-// empty if the tree has only the dependencies of a bundle's own code.
+// Launched returns the key and the name of the package that a launcher runs, or for a Python
+// script of its first dependency. Both are empty for a tree that came from a bundle's lockfile.
 func (p *Packages) Launched() (key, name string) {
 	requested := NormalizePythonName(leadingPythonName.FindString(p.Request))
 	for _, key := range slices.Sorted(maps.Keys(p.Tree)) {

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/lockfile"
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
@@ -90,4 +91,24 @@ func (w Wheel) entries() map[string]string {
 	}
 	files[info+"RECORD"] = cmp.Or(files[info+"RECORD"], record.String()+info+"RECORD,,\n")
 	return files
+}
+
+// LockWheels does what pin would for one of the project's own MCP servers, without uv. The
+// server must be launched by "uvx" and the first wheel's name. The tree serves linux/amd64/3.12.
+func (p *Project) LockWheels(server string, wheels ...Wheel) {
+	p.t.Helper()
+	packages := &ir.Packages{Ecosystem: ir.Python, Request: wheels[0].Name, Environments: []string{"linux/amd64/3.12"}, Tree: map[string]ir.Package{}}
+	for _, w := range wheels {
+		packages.Tree[w.Project()] = ir.Package{Version: w.Version, Wheels: []ir.Wheel{w.Locked(p.t)}}
+	}
+	lock, err := lockfile.Decode([]byte(p.Read(lockfile.FileName)))
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	lock.MCPServers[server].Packages = packages
+	encoded, err := lock.Encode()
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	p.Write(lockfile.FileName, string(encoded))
 }
