@@ -97,8 +97,9 @@ func TestWheelEntryThatLeavesItsFolderIsRefused(t *testing.T) {
 
 func TestImageNeedsAPlatformThatTheWheelsServe(t *testing.T) {
 	t.Parallel()
-	p, _ := newWheelProject(t, notesWheel(map[string]string{"notes.py": ""}))
+	p, index := newWheelProject(t, notesWheel(map[string]string{"notes.py": ""}))
+	image := strings.TrimPrefix(index.URL, "http://") // The push stops before it asks for anything.
 	p.Write("bundles.lock.json", strings.ReplaceAll(p.Read("bundles.lock.json"), "linux/amd64/", "darwin/arm64/"))
 	p.MustRun("build")
-	p.MustFail("for darwin/arm64 only", "push", "127.0.0.1:1/team/gateway", "--base", "127.0.0.1:1/base")
+	p.MustFail("for darwin/arm64 only", "push", image, "--base", image)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 
@@ -78,7 +79,9 @@ func loadConfiguration() (*configuration, error) {
 			return nil, noIndexError(option.origin)
 		}
 		settings = slices.Concat(settings, pip.indexes(), listed(publicIndex, "", true))
-		route.Proxy, route.CAFile = cmp.Or(route.Proxy, pip["proxy"].value), cmp.Or(pip["cert"].value, route.CAFile)
+		route.Proxy = cmp.Or(route.Proxy, pip["proxy"].value)
+		// uv takes only one file of certificates, and any variable counts for more than a pip.conf.
+		route.CAFile = cmp.Or(os.Getenv("PIP_CERT"), route.CAFile, pip["cert"].value)
 	}
 	last := settings[slices.IndexFunc(settings, isDefault)]
 

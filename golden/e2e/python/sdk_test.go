@@ -4,6 +4,7 @@
 package python
 
 import (
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"net/http"
@@ -126,7 +127,7 @@ func TestServerOnTheRealSDK(t *testing.T) {
 func TestPinAndBuildUseTheSamePrivateIndex(t *testing.T) {
 	const password = "hunter2-secret"
 	index := harness.NewPythonIndex(t, harness.HTMLPages, harness.Wheel{Name: "words", Version: "1.0+cpu", Scripts: map[string]string{"words": "words:main"}})
-	private := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	private := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if user, got, _ := r.BasicAuth(); user != "me" || got != password {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
@@ -134,15 +135,17 @@ func TestPinAndBuildUseTheSamePrivateIndex(t *testing.T) {
 		index.ServeHTTP(w, r)
 	}))
 	t.Cleanup(private.Close)
+	certificate := filepath.Join(t.TempDir(), "ca.pem")
+	check(t, os.WriteFile(certificate, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: private.Certificate().Raw}), 0o644))
 	address, empty := private.URL+"/simple", harness.NewPythonIndex(t, harness.JSONPages)
 
 	for name, c := range map[string]struct{ file, content, variables string }{
-		"pip.conf": {".config/pip/pip.conf", "[global]\nindex-url = " + strings.Replace(address, "//", "//me:"+password+"@", 1), ""},
+		"pip.conf": {".config/pip/pip.conf", "[global]\nindex-url = " + strings.Replace(address, "//", "//me:"+password+"@", 1) + "\ncert = " + certificate, ""},
 		"uv.toml": {
 			".config/uv/uv.toml", fmt.Sprintf("index-url = %q\n[[index]]\nname = \"corp\"\nurl = %q", empty.URL, address),
-			"UV_INDEX_CORP_USERNAME=me UV_INDEX_CORP_PASSWORD=" + password,
+			"SSL_CERT_FILE=" + certificate + " UV_INDEX_CORP_USERNAME=me UV_INDEX_CORP_PASSWORD=" + password,
 		},
-		"netrc": {".netrc", "machine 127.0.0.1 login me password " + password, "UV_INDEX_URL=" + address},
+		"netrc": {".netrc", "machine 127.0.0.1 login me password " + password, "SSL_CERT_FILE=" + certificate + " PIP_INDEX_URL=" + address},
 	} {
 		t.Run(name, func(t *testing.T) {
 			// A language server, since pin would start an MCP server.
