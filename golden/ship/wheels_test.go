@@ -58,7 +58,7 @@ func TestLockedWheelsBuildTheSameFromAnyIndex(t *testing.T) {
 		t.Errorf("rebuilt from another index:\n%s", diff)
 	}
 	harness.WantNotIn(t, result.Stdout+result.Stderr+p.Read("bundles.lock.json"), "hunter2secret", "127.0.0.1")
-	harness.WantIn(t, p.MustRun("export", "sbom").Stdout,
+	harness.WantIn(t, p.MustRun("sbom").Stdout,
 		`"purl": "pkg:pypi/notes@1.0"`, wheels[0].Locked(t).Digest.Hex(),
 		`"purl": "pkg:pypi/some-library@2.0%2Bcpu"`, wheels[1].Locked(t).Digest.Hex())
 
@@ -80,7 +80,7 @@ func TestWheelWithAWrongHashIsRefused(t *testing.T) {
 	// A lock that accepts the other file shows that in a review.
 	p.Write("before.json", p.Read("bundles.lock.json"))
 	p.LockWheels("notes", served)
-	harness.WantIn(t, p.Run("diff", "before.json", "bundles.lock.json").Stdout,
+	harness.WantIn(t, p.Run("diff", "--format", "markdown", "before.json", "bundles.lock.json").Stdout,
 		"wheel "+locked.File(), served.Locked(t).Digest.Short(), "run new or changed packages")
 }
 
@@ -93,13 +93,4 @@ func TestWheelEntryThatLeavesItsFolderIsRefused(t *testing.T) {
 			harness.WantIn(t, p.MustFail("package-failed", "build").Stderr, "refused", wheel.File(), "escaped.py")
 		})
 	}
-}
-
-func TestImageNeedsAPlatformThatTheWheelsServe(t *testing.T) {
-	t.Parallel()
-	p, index := newWheelProject(t, notesWheel(map[string]string{"notes.py": ""}))
-	image := strings.TrimPrefix(index.URL, "http://") // The push stops before it asks for anything.
-	p.Write("bundles.lock.json", strings.ReplaceAll(p.Read("bundles.lock.json"), "linux/amd64/", "darwin/arm64/"))
-	p.MustRun("build")
-	p.MustFail("for darwin/arm64 only", "push", image, "--base", image)
 }

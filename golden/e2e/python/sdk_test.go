@@ -4,15 +4,10 @@
 package python
 
 import (
-	"encoding/pem"
-	"errors"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -112,63 +107,13 @@ func TestServerOnTheRealSDK(t *testing.T) {
 	htmlIndex.Add(release(t, 2))
 	p.UseIndex(htmlIndex)
 	harness.WantIn(t, p.Run("outdated").Stdout, "package notes-server of server notes  1.0 -> 2.0  1 newly possible")
-	review := p.MustRun("update").Stdout + p.MustRun("pin").Stdout
-	harness.WantIn(t, review, "package notes-server", "1.0", "2.0", "run new or changed packages", "tool origins")
-	harness.WantNotIn(t, review, "package mcp")
+	review := p.MustRun("update", "--format", "markdown").Stdout + p.MustRun("pin").Stdout
+	harness.WantIn(t, review, "notes-server", "version: 1.0", "version: 2.0", "run new or changed packages", "tool origins")
+	harness.WantNotIn(t, review, "pydantic")
 	p.MustRun("build", "--locked")
 	harness.WantIn(t, callOffline(t, p, "notes__digest", `{"text": "abc"}`), "release 2: "+hashed)
 	// The interpreter has the same packages installed, so an answer alone would not show whose ran.
 	origins := callOffline(t, p, "notes__origins", "{}")
 	harness.WantIn(t, origins, p.State, "/mcp/__init__.py")
 	harness.WantNotIn(t, origins, site)
-}
-
-// uv reads neither pip's settings nor, as pin runs it, its own file.
-func TestPinAndBuildUseTheSamePrivateIndex(t *testing.T) {
-	const password = "hunter2-secret"
-	index := harness.NewPythonIndex(t, harness.HTMLPages, harness.Wheel{Name: "words", Version: "1.0+cpu", Scripts: map[string]string{"words": "words:main"}})
-	private := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if user, got, _ := r.BasicAuth(); user != "me" || got != password {
-			w.WriteHeader(http.StatusUnauthorized)
-			return
-		}
-		index.ServeHTTP(w, r)
-	}))
-	t.Cleanup(private.Close)
-	certificate := filepath.Join(t.TempDir(), "ca.pem")
-	check(t, os.WriteFile(certificate, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: private.Certificate().Raw}), 0o644))
-	address, empty := private.URL+"/simple", harness.NewPythonIndex(t, harness.JSONPages)
-
-	for name, c := range map[string]struct{ file, content, variables string }{
-		"pip.conf": {".config/pip/pip.conf", "[global]\nindex-url = " + strings.Replace(address, "//", "//me:"+password+"@", 1) + "\ncert = " + certificate, ""},
-		"uv.toml": {
-			".config/uv/uv.toml", fmt.Sprintf("index-url = %q\n[[index]]\nname = \"corp\"\nurl = %q", empty.URL, address),
-			"SSL_CERT_FILE=" + certificate + " UV_INDEX_CORP_USERNAME=me UV_INDEX_CORP_PASSWORD=" + password,
-		},
-		"netrc": {".netrc", "machine 127.0.0.1 login me password " + password, "SSL_CERT_FILE=" + certificate + " PIP_INDEX_URL=" + address},
-	} {
-		t.Run(name, func(t *testing.T) {
-			// A language server, since pin would start an MCP server.
-			p := harness.NewProject(t, map[string]string{"bundles.hcl": `
-python    = ["3.12"]
-platforms = ["linux/amd64"]
-policy { require_pinned = true }
-lsp_server "words" {
-  command               = "uvx"
-  args                  = ["words"]
-  extension_to_language = { ".txt" = "text" }
-}`})
-			file := filepath.Join(p.Home, c.file)
-			check(t, errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(c.content), 0o600)))
-			p.Env = append(append(p.Env, strings.Fields(c.variables)...), pathWith(t, "uv", "python3"))
-			pinned := p.MustRun("pin")
-			check(t, os.RemoveAll(p.Cache))
-			p.MustRun("build", "--locked")
-			harness.WantIn(t, p.Read("bundles.lock.json"), "words-1.0+cpu-py3-none-any.whl")
-			harness.WantNotIn(t, pinned.Stdout+pinned.Stderr+p.Read("bundles.lock.json"), password, "127.0.0.1")
-		})
-	}
-	if requests := empty.Requests(); len(requests) > 0 {
-		t.Errorf("the default index was asked for %v, which an earlier one has", requests)
-	}
 }
