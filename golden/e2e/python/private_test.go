@@ -66,16 +66,7 @@ func TestPinAndBuildUseTheSamePrivateIndex(t *testing.T) {
 		"netrc": {".netrc", "machine 127.0.0.1 login me password " + password, "SSL_CERT_FILE=" + certificate + " PIP_INDEX_URL=" + address},
 	} {
 		t.Run(name, func(t *testing.T) {
-			// A language server, since pin would start an MCP server.
-			p := harness.NewProject(t, map[string]string{"bundles.hcl": `
-python    = ["3.12"]
-platforms = ["linux/amd64"]
-policy { require_pinned = true }
-lsp_server "words" {
-  command               = "uvx"
-  args                  = ["words"]
-  extension_to_language = { ".txt" = "text" }
-}`})
+			p := harness.NewProject(t, map[string]string{"bundles.hcl": wordsConfig})
 			file := filepath.Join(p.Home, c.file)
 			check(t, errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(c.content), 0o600)))
 			p.Env = append(append(p.Env, strings.Fields(c.variables)...), pathWith(t, "uv", "python3"))
