@@ -132,11 +132,16 @@ func withGeneratedPackages(t *testing.T, count int) *bench {
 		dependencies[name] = "1.0.0"
 	}
 	registry.Publish(gt.JSON(gt.Map{"name": "server", "version": "1.0.0", "bin": "index.js", "dependencies": dependencies}),
-		map[string]string{"index.js": strings.Replace(npmtest.Server, "ANSWER", "1", 1)})
+		map[string]string{"index.js": "#!/usr/bin/env node\n"})
 
 	b := &bench{Project: harness.NewProject(t, nil), t: t}
 	b.Env = append(b.Env, "npm_config_registry="+registry.URL)
-	b.configure(gt.Map{"name": "generated", "mcp_servers": gt.Map{"s": npx("server")}, "targets": targets(host.Names()...)})
+	// pin does not start a language server. To start any other it would write every
+	// file of every package and delete them again, which takes longer than all the trials.
+	b.configure(gt.Map{"name": "generated", "lsp_servers": gt.Map{"s": npx("server")}, "targets": targets(host.Names()...)})
+	if archives, _ := filepath.Glob(b.Path("dist/archives/*")); len(archives) != count+1 {
+		t.Fatalf("the artifact has %d archives, want %d", len(archives), count+1)
+	}
 	return b
 }
 
