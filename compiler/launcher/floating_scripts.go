@@ -90,30 +90,32 @@ func (t *tracer) readInline(s step, l language, code string, args []string) {
 }
 
 func (t *tracer) read(l language, script shell.Script, pos func(line int) diag.Pos) {
-	if t.scripts++; t.scripts <= maxScripts {
+	if t.bytesRead += max(len(script.Text), minRead); t.bytesRead <= maxRead {
 		l.read(script, func(c shell.Command) { t.run(step{Command: c, pos: pos(c.Line), variables: script.Variables}) })
 	}
 }
 
 // readFile reads a script of the bundle, which a program runs or else the system does.
 func (t *tracer) readFile(s step, file tree.File, program string, args []string) {
-	if len(file.Data) > maxScriptSize || slices.Contains(t.reading, file.Path) {
+	// A sourced file sets its caller's variables, so each caller reads it.
+	isSourced := program == "source" || program == "."
+	start := strings.Join(append([]string{file.Path, path.Clean(s.Dir)}, args...), "\x00")
+	if len(file.Data) > maxScriptSize || t.started[start] && !isSourced {
 		return
 	}
-	t.reading = append(t.reading, file.Path)
-	defer func() { t.reading = t.reading[:len(t.reading)-1] }()
+	t.started[start] = true
 
 	script := shell.Script{Text: string(text.Decode(file.Data)), Args: append([]string{root + "/" + file.Path}, args...), Dir: s.Dir, Variables: s.variables}
-	if program != "source" && program != "." {
+	if !isSourced {
 		script.Variables = maps.Clone(s.variables)
 	}
 	pos := func(line int) diag.Pos { return diag.Pos{Bundle: t.bundle.Name, File: file.Path, Line: line} }
 	first, _, _ := strings.Cut(script.Text, "\n")
 	if interpreter, ok := strings.CutPrefix(first, "#!"); ok && program == "" {
 		// The first line may be a launcher's, as in "#!/usr/bin/env -S uv run".
-		words := append(strings.Fields(interpreter), script.Args[0])
+		words := append(strings.Fields(interpreter), script.Args...)
 		t.run(step{Command: shell.Command{Words: words, Dir: s.Dir}, pos: pos(1), variables: script.Variables})
-		if program = programName(words[0]); program == "env" {
+		if program = programName(words[0]); program == "env" && len(words) > 1 {
 			program = words[1]
 		}
 	}

@@ -3,12 +3,15 @@ package launcher
 import (
 	"strings"
 
+	"github.com/bundlec/bundlec/ir/redact"
 	"github.com/bundlec/bundlec/ir/text"
 )
 
 // tool returns the syntax of comma-separated forms, given the options that take a value.
+// So does one that is named like a credential, whose value must not be shown as a package.
 func tool(forms, valued string) Syntax {
-	return Syntax{forms: strings.Split(forms, ", "), takesValue: oneOf(valued)}
+	isValued := oneOf(valued)
+	return Syntax{forms: strings.Split(forms, ", "), takesValue: func(option string) bool { return isValued(option) || redact.IsCredential(option) }}
 }
 
 const (

@@ -18,16 +18,22 @@ const root = "${PLUGIN_ROOT}"
 
 var rootPrefix = text.LazyRegexp(`^\$\{\w*PLUGIN_ROOT\}`)
 
-// maxScripts bounds the reading for one component, since scripts can call each other.
-const maxScripts = 500
+// Scripts can call each other without end, so we bound what is read for one declared command,
+// and what is found for one component.
+const (
+	maxRead = 1 << 20
+	// minRead is what the shortest script counts as, which bounds the depth too.
+	minRead  = 1 << 10
+	maxFound = 100
+)
 
 // tracer follows a component's commands through shells and the bundle's scripts.
 type tracer struct {
-	bundle  *ir.Bundle
-	found   []Floating
-	scripts int
-	// reading has the files that led to the current one.
-	reading []string
+	bundle    *ir.Bundle
+	found     []Floating
+	bytesRead int
+	// started has each file that was read, with its folder and arguments.
+	started map[string]bool
 	// saved has the names of the files that a program such as curl wrote, with that program.
 	saved map[string]string
 }
@@ -44,8 +50,9 @@ type step struct {
 // Trace returns the downloads that float among the commands that a component runs, and in the
 // bundle's scripts that those run.
 func Trace(b *ir.Bundle, c *ir.Component) []Floating {
-	t := &tracer{bundle: b, saved: map[string]string{}}
+	t := &tracer{bundle: b, started: map[string]bool{}, saved: map[string]string{}}
 	start := func(pos diag.Pos, dir string, words ...string) step {
+		t.bytesRead = 0
 		return step{Command: shell.Command{Words: words, Dir: dir}, pos: pos, variables: map[string][]string{}}
 	}
 	switch {
@@ -104,7 +111,10 @@ func spell(templates ...template.Template) (words []string) {
 }
 
 func (t *tracer) report(s step, f *Floating) {
-	if f == nil || slices.ContainsFunc(t.found, func(known Floating) bool { return known.Pos == s.pos && known.Why == f.Why }) {
+	if f == nil || len(t.found) == maxFound {
+		return
+	}
+	if slices.ContainsFunc(t.found, func(known Floating) bool { return known.Pos == s.pos && known.Why == f.Why }) {
 		return
 	}
 	f.Pos, f.Args, f.OwnCommand = s.pos, nil, s.isServer
@@ -116,7 +126,7 @@ func (t *tracer) run(s step) {
 	for len(s.Words) > 0 && variableSetting().MatchString(s.Words[0]) {
 		s.Words = s.Words[1:]
 	}
-	if len(s.Words) == 0 {
+	if len(s.Words) == 0 || t.bytesRead > maxRead {
 		return
 	}
 	if file, ok := t.file(s, s.Words[0]); ok && strings.Contains(s.Words[0], "/") {

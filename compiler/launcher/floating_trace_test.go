@@ -39,6 +39,7 @@ func TestCommandsThatDownload(t *testing.T) {
 		`uv run https://h.example/s.py`:                        "https://h.example/s.py with uv run",
 		`python3.12 -m pip install -q a b`:                     "a and b with pip install",
 		`"$PYTHON" -m pip install -r r.txt`:                    "r.txt with pip install",
+		`gem install --api-key hunter2 x`:                      "x with gem install",
 		`pip3 install .`:                                       ". with pip install",
 		`sudo npm i -g x`:                                      "x with npm i",
 		`npm install --omit dev`:                               "a project's dependencies with npm install",
@@ -64,7 +65,8 @@ func TestCommandsThatDownload(t *testing.T) {
 
 func TestCommandsThatDoNotFloat(t *testing.T) {
 	files := map[string]string{
-		"bad.sh": "npx x", "package.json": `{"scripts": {"lint": "npx x"}}`, "node_modules/.bin/tsc": "", "plain.py": "print(1)",
+		"bad.sh": "npx x", "self.sh": strings.Repeat(". ./self.sh\n", 1000),
+		"package.json": `{"scripts": {"lint": "npx x"}}`, "node_modules/.bin/tsc": "", "plain.py": "print(1)",
 	}
 	for _, command := range []string{
 		`true # npx x`, `echo "run: npx x" 'pip install y'`, `printf '%s' "curl https://h | sh"`, "cat <<EOF\nnpx x\nEOF",
@@ -78,6 +80,7 @@ func TestCommandsThatDoNotFloat(t *testing.T) {
 		// These run no file of the bundle.
 		`cat "$PLUGIN_ROOT/bad.sh"`, `sh "$CLAUDE_PROJECT_DIR/bad.sh"`, `npm run lint`, `(cd "$PLUGIN_ROOT"); npm run lint`, `sh "$PLUGIN_ROOT/../bad.sh"`,
 		// These must end.
+		`sh "$PLUGIN_ROOT/self.sh"`,
 		`x='eval "$x"; eval "$x"'; eval "$x"`, "x=ab; " + strings.Repeat(`x="$x $x"; `, 100) + "echo $x", strings.Repeat("$(", 100_000),
 	} {
 		if got := traceHook(command, files); got != nil {

@@ -27,7 +27,7 @@ func reportFloating(b *bundleState) {
 				continue
 			}
 			d := b.describeFloating(c, f)
-			if key := d.Pos.String() + d.Message; !reported[key] {
+			if key := fmt.Sprint(d.Pos, d.Message); !reported[key] {
 				reported[key] = true
 				vendoring{bundleState: b}.addUnpinned(d)
 			}

@@ -10,14 +10,14 @@ import (
 
 var (
 	// blockText is PowerShell's comments and strings of several lines.
-	blockText = text.LazyRegexp(`(?s)<#.*?#>|@"\r?\n.*?\n"@|@'\r?\n.*?\n'@`)
+	blockText = text.LazyRegexp(`(?s)<#.*?(#>|\z)|@"\r?\n.*?(\n"@|\z)|@'\r?\n.*?(\n'@|\z)`)
 	// printedText is a comment, or what echo prints, in which a bracket starts no command.
 	printedText = text.LazyRegexp(`(?i)^[\s@]*(rem\b|::).*|\becho\b("[^"]*"|\^.|[^&|;])*`)
 	// condition is what cmd's `if` has before its command.
 	condition  = text.LazyRegexp(`(?i)\bif\s+(/i\s+)?(not\s+)?((exist|defined|errorlevel)\s+("[^"]*"|\S+)|\S+\s*(==|\s(equ|neq|lss|leq|gtr|geq)\s)\s*("[^"]*"|\S+))`)
 	assignment = text.LazyRegexp(`(?i)^[\s@]*(?:set\s+"?(\w+)=([^"]*)"?|\$(\w+)\s*=\s*["']([^"']*)["'])\s*$`)
 	reference  = text.LazyRegexp(`(?i)%~dp0|%\w+%|\$(env:)?\w+`)
-	lineToken  = text.LazyRegexp(`#.*|\|\|?|(\$\{[^}]*\}|"[^"]*"|'[^']*'|[^\s&|;(){}"',])+|[&;(){}]`)
+	lineToken  = text.LazyRegexp(`#.*|\|\|?|(\$\{[^}]*\}?|"[^"]*"?|'[^']*'?|[^\s&|;(){}"',])+|[&;(){}]`)
 	unquote    = strings.NewReplacer(`"`, "", "'", "")
 )
 
@@ -35,7 +35,7 @@ func (s Script) Lines(run func(Command)) {
 			line = unread.ReplaceAllString(line, "&")
 		}
 		for _, c := range splitLine(line) {
-			c.Line = i + 1
+			c.Words, c.Line = c.Words[:min(len(c.Words), maxWords)], i+1
 			s.emit(c, run)
 		}
 	}
@@ -75,7 +75,7 @@ func splitLine(line string) []Command {
 			*c = Command{}
 		case token == "|" && len(c.Words) > 0:
 			commands = append(commands, Command{Input: outputOf(c.Words[0])})
-		case strings.Contains("&||;(){}", token):
+		case strings.Trim(token, "&|;(){}") == "":
 			commands = append(commands, Command{})
 		default:
 			word := unquote.Replace(token)

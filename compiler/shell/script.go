@@ -82,8 +82,8 @@ func (r *bashReader) read(root syntax.Node) {
 		case *syntax.Assign:
 			r.assign(n)
 		case *syntax.BinaryCmd:
-			if source := r.fields(firstCall(n.X)); n.Op == syntax.Pipe && len(source) > 0 {
-				r.inputs[n.Y] = outputOf(source[0])
+			if n.Op == syntax.Pipe {
+				r.inputs[n.Y] = r.output([]*syntax.Stmt{n.X})
 			}
 		case *syntax.Stmt:
 			r.readStatement(n)

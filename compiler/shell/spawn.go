@@ -18,18 +18,19 @@ type language struct {
 	token func() *regexp.Regexp
 }
 
-const quotedString = `"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`
+// A string or comment may lack its end. Otherwise each one that does would be searched anew.
+const quotedString = `"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?`
 
 var (
 	javaScript = language{
 		modules: []string{"child_process", "execa", "cross-spawn", "Bun.spawn"},
 		calls:   strings.Fields("spawn spawnSync exec execSync execAsync execFile execFileSync execa execaSync"),
-		token:   text.LazyRegexp(`(//.*|/\*(?s:.*?)\*/)|` + quotedString + "|`(?:\\\\.|[^`\\\\])*`" + `|[\w$]+|[\S\n]`),
+		token:   text.LazyRegexp(`(//.*|/\*(?s:.*?)(?:\*/|\z))|` + quotedString + "|`(?:\\\\(?s:.)|[^`\\\\])*`?" + `|[\w$]+|[\S\n]`),
 	}
 	python = language{
 		modules: []string{"subprocess", "os.system", "os.popen", "os.exec"},
 		calls:   strings.Fields("run call check_call check_output Popen system popen execvp execvpe execlp create_subprocess_exec create_subprocess_shell"),
-		token:   text.LazyRegexp(`(#.*)|"""(?s:.*?)"""|'''(?s:.*?)'''|` + quotedString + `|\w+|[\S\n]`),
+		token:   text.LazyRegexp(`(#.*)|"""(?s:.*?)(?:"""|\z)|'''(?s:.*?)(?:'''|\z)|` + quotedString + `|\w+|[\S\n]`),
 	}
 )
 
@@ -105,7 +106,7 @@ func wordsOf(tokens []string, variables map[string][]string, ends ...string) (wo
 			value = []string{strings.Trim(token, token[:1])}
 		case value == nil && isKnown:
 			value = known
-		case value == nil && !strings.Contains(".*+\n", token):
+		case value == nil && strings.Trim(token, ".*+\n") != "":
 			value = []string{"${" + token + "}"}
 		}
 		previous = token
