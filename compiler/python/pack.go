@@ -1,6 +1,7 @@
 package python
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -35,13 +36,17 @@ type fetchWheel func(ctx context.Context, project string, w ir.Wheel) (tree.File
 // packer puts the wheels of trees in the artifact.
 type packer struct {
 	fetch   fetchWheel
-	reading chan struct{} // holds a token for each read in progress
+	buffers chan *bytes.Buffer // one for each read that may be in progress
 	// stored has each wheel that has been stored, so that one which several trees share is read once.
 	stored cache.Memo[tree.Sum, wheel]
 }
 
 func newPacker(fetch fetchWheel) *packer {
-	return &packer{fetch: fetch, reading: make(chan struct{}, parallelReads)}
+	p := &packer{fetch: fetch, buffers: make(chan *bytes.Buffer, parallelReads)}
+	for range parallelReads {
+		p.buffers <- new(bytes.Buffer)
+	}
+	return p
 }
 
 // placedWheel is a wheel of a tree.
@@ -101,9 +106,9 @@ func (p *packer) store(ctx context.Context, w *placedWheel, store func(tree.File
 	if err != nil {
 		return wheel{}, fmt.Errorf("%s: %w", w.File, err)
 	}
-	p.reading <- struct{}{}
-	read, err := readWheel(archive)
-	<-p.reading
+	buffer := <-p.buffers
+	read, err := readWheel(archive, buffer)
+	p.buffers <- buffer
 	if err != nil {
 		return wheel{}, fmt.Errorf("%s: %w", w.File, launcher.Refuse(err))
 	}

@@ -38,10 +38,10 @@ type wheel struct {
 	size    int64 // once unpacked
 }
 
-// readWheel returns where each file of a wheel is installed.
-func readWheel(archive tree.File) (w wheel, err error) {
-	var data bytes.Buffer
-	if err := archive.Stream(func(r io.Reader) error { return tree.Copy(&data, r) }); err != nil {
+// readWheel returns where each file of a wheel is installed. It overwrites data.
+func readWheel(archive tree.File, data *bytes.Buffer) (w wheel, err error) {
+	data.Reset()
+	if err := archive.Stream(func(r io.Reader) error { return tree.Copy(data, r) }); err != nil {
 		return w, err
 	}
 	entries, sums, err := digestEntries(data.Bytes())

@@ -19,7 +19,7 @@ func (l *Launcher) interpreter(ctx context.Context, s *manifest.Server) (*python
 			return found
 		}
 		// Each is run unconfined, so none may lie where the server could have put it.
-		places := l.places()
+		places := l.placesOfServers()
 		return slices.DeleteFunc(found, func(program string) bool {
 			resolved, planted := places.resolve(program)
 			return planted != "" || places.isUntrusted(resolved)

@@ -60,7 +60,12 @@ func TestAnInterpreterIsChosenByWhatItSaysItIs(t *testing.T) {
 func TestAConfinedServerCannotSupplyItsInterpreter(t *testing.T) {
 	l, s := pythonLauncher(t), pythonServer(t, "")
 	l.Environ, s.Sandbox = Environ{"PATH=" + l.Workspace, "HOME=" + t.TempDir()}, new(ir.Sandbox)
+	l.Artifact.MCPServers = []manifest.MCPServer{{Server: *s}}
 	fakePython(t, l.Workspace, "python3", "linux/amd64/3.12")
+	if _, err := l.interpreter(t.Context(), s); err != nil {
+		t.Errorf("in a folder that it only reads: %v", err)
+	}
+	s.Sandbox.Write = []template.Template{template.Ref(template.Workspace)}
 	if found, err := l.interpreter(t.Context(), s); err == nil {
 		t.Errorf("it would run %s", found.Path)
 	}

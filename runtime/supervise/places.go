@@ -19,8 +19,17 @@ type places struct {
 	untrusted []string
 }
 
-// places looks at the write grants of every server, since one could leave a link for another.
 func (l *Launcher) places() *places {
+	p := l.placesOfServers()
+	if workspace := disk.RealPath(l.Workspace); !p.holdsHome(workspace) {
+		p.untrusted = append(p.untrusted, workspace)
+	}
+	return p
+}
+
+// placesOfServers distrusts only what a confined program may write. It looks at the grants
+// of every server, since one could leave a link for another.
+func (l *Launcher) placesOfServers() *places {
 	home, err := l.Home()
 	if err != nil {
 		if account, err := user.Current(); err == nil {
@@ -29,9 +38,6 @@ func (l *Launcher) places() *places {
 	}
 	p := &places{home: disk.RealPath(home), state: disk.RealPath(l.State)}
 	p.untrusted = []string{p.state}
-	if workspace := disk.RealPath(l.Workspace); !p.holdsHome(workspace) {
-		p.untrusted = append(p.untrusted, workspace)
-	}
 	var all []*ir.Sandbox
 	for server := range l.Artifact.Servers() {
 		all = append(all, server.Common().Sandbox)
