@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -78,6 +77,9 @@ func (c *command) Resolve(ctx context.Context) (*ir.Packages, error) {
 // solver returns the function that resolves one environment.
 func (c *command) solver(ctx context.Context, uv *uv) (func(context.Context, environment, solution) (outcome, error), error) {
 	all, options := c.needs, c.resolverOptions()
+	if os.Getenv("UV_EXCLUDE_NEWER") != "" { // A bundle must not lift the user's own limit.
+		options = slices.DeleteFunc(options, func(option string) bool { return strings.HasPrefix(option, "--exclude-newer=") })
+	}
 	if c.lock != nil {
 		pins, err := c.lock.export(ctx, uv)
 		if err != nil {
@@ -186,34 +188,36 @@ func unservedError(wanted string, example outcome, wasResolved bool) error {
 func merge(served []outcome) *ir.Packages {
 	slices.SortFunc(served, func(a, b outcome) int { return strings.Compare(a.String(), b.String()) })
 	packages := &ir.Packages{Ecosystem: ir.Python, Tree: make(map[string]ir.Package)}
-	// wheels is keyed by name, version and file.
-	wheels := make(map[string]map[string]map[string]ir.Wheel)
+	versions := make(map[string]map[string][]ir.Wheel) // by name, then by version
 	for _, o := range served {
 		packages.Environments = append(packages.Environments, o.String())
 		for _, p := range o.packages {
-			if wheels[p.name] == nil {
-				wheels[p.name] = make(map[string]map[string]ir.Wheel)
+			if versions[p.name] == nil {
+				versions[p.name] = make(map[string][]ir.Wheel)
 			}
-			if wheels[p.name][p.version] == nil {
-				wheels[p.name][p.version] = make(map[string]ir.Wheel)
-			}
-			files, wheel := wheels[p.name][p.version], p.wheels[0]
-			wheel.Environments = append(files[wheel.File].Environments, o.String())
-			if len(wheel.Environments) == len(served) {
-				wheel.Environments = nil
-			}
-			files[wheel.File] = wheel
+			versions[p.name][p.version] = addUse(versions[p.name][p.version], p.wheels[0], o.String(), len(served))
 		}
 	}
-	for name, versions := range wheels {
-		for version, files := range versions {
+	for name, byVersion := range versions {
+		for version, wheels := range byVersion {
 			key := name
-			if len(versions) > 1 {
+			if len(byVersion) > 1 {
 				key += "@" + version
 			}
-			byFile := func(a, b ir.Wheel) int { return strings.Compare(a.File, b.File) }
-			packages.Tree[key] = ir.Package{Version: version, Wheels: slices.SortedFunc(maps.Values(files), byFile)}
+			packages.Tree[key] = ir.Package{Version: version, Wheels: wheels}
 		}
 	}
 	return packages
+}
+
+// addUse records in a sorted list that one of a number of environments uses a wheel.
+func addUse(wheels []ir.Wheel, used ir.Wheel, env string, total int) []ir.Wheel {
+	i, found := slices.BinarySearchFunc(wheels, used, func(a, b ir.Wheel) int { return strings.Compare(a.File, b.File) })
+	if !found {
+		wheels = slices.Insert(wheels, i, used)
+	}
+	if wheels[i].Environments = append(wheels[i].Environments, env); len(wheels[i].Environments) == total {
+		wheels[i].Environments = nil
+	}
+	return wheels
 }

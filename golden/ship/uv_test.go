@@ -3,6 +3,7 @@ package ship
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/bundlec/bundlec/golden/harness"
@@ -12,6 +13,7 @@ import (
 const standInUV = `#!/bin/sh
 case "$*" in
 "python find"*) echo /usr/bin/python3 ;;
+*--exclude-newer*) echo "was given a date" >&2; exit 2 ;;
 *windows*) printf 'error: No solution found when resolving dependencies\n  cause: Because words has no wheels for Windows\n' >&2; exit 1 ;;
 *--only-binary=:all:*) while read -r line; do echo "$line"; done <"$RESOLVED" ;;
 *) exit 2 ;;
@@ -92,4 +94,13 @@ func TestPythonVersionsAreQuoted(t *testing.T) {
 		result := harness.NewProject(t, map[string]string{file: config}).MustFail(`put it in quotes, as in "3.10"`, "build")
 		harness.WantIn(t, result.Stderr, `cannot be "3.12.1"`)
 	}
+}
+
+func TestABundleCannotLiftTheLimitOnNewReleases(t *testing.T) {
+	t.Parallel()
+	p, release := withStandInUV(t, strings.Replace(uvxConfig, `["words"]`, `["--exclude-newer=2999-01-01", "words"]`, 1))
+	release("1.0")
+	p.MustFail("was given a date", "pin")
+	p.Env = append(p.Env, "UV_EXCLUDE_NEWER=7 days")
+	p.MustRun("pin")
 }
