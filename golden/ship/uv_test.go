@@ -20,8 +20,8 @@ case "$*" in
 esac
 `
 
-// uvxConfig declares a language server, which pin does not have to start.
-const uvxConfig = `
+// wordsByUVX declares a language server, which pin does not have to start.
+const wordsByUVX = `
 lsp_server "words" {
   command = "uvx"
   args    = ["words"]
@@ -48,7 +48,7 @@ func withStandInUV(t *testing.T, config string) (p *harness.Project, release fun
 
 func TestWheelsStayPinnedUntilUpdatedOrStale(t *testing.T) {
 	t.Parallel()
-	const strict = uvxConfig + "policy { require_pinned = true }\n"
+	const strict = wordsByUVX + "policy { require_pinned = true }\n"
 	p, release := withStandInUV(t, strict)
 	release("1.0")
 	p.MustFail("downloads its Python packages at launch", "build")
@@ -73,7 +73,7 @@ func TestWheelsStayPinnedUntilUpdatedOrStale(t *testing.T) {
 
 func TestADeclaredPlatformWithoutWheelsFloats(t *testing.T) {
 	t.Parallel()
-	p, release := withStandInUV(t, uvxConfig+`platforms = ["linux/amd64", "windows/amd64"]`)
+	p, release := withStandInUV(t, wordsByUVX+`platforms = ["linux/amd64", "windows/amd64"]`)
 	release("1.0")
 	harness.WantIn(t, p.MustRun("pin").Stderr, "floating-launcher", "words has no wheels for Windows", `take "windows/amd64" out`)
 	harness.WantNotIn(t, p.Read("bundles.lock.json"), ".whl")
@@ -81,7 +81,7 @@ func TestADeclaredPlatformWithoutWheelsFloats(t *testing.T) {
 
 func TestAMissingUVStaysWithItsServer(t *testing.T) {
 	t.Parallel()
-	p := harness.NewProject(t, map[string]string{"bundles.hcl": uvxConfig + "mcp_server \"other\" { command = \"" + harness.Build(t, "./golden/gateway/mock") + "\" }\n"})
+	p := harness.NewProject(t, map[string]string{"bundles.hcl": wordsByUVX + "mcp_server \"other\" { command = \"" + harness.Build(t, "./golden/gateway/mock") + "\" }\n"})
 	p.Env = append(p.Env, "PATH="+t.TempDir())
 	stderr := p.MustFail(`cannot resolve the Python packages of server "words": uv is not installed`, "pin").Stderr
 	harness.WantNotIn(t, stderr, "npm")
@@ -98,7 +98,7 @@ func TestPythonVersionsAreQuoted(t *testing.T) {
 
 func TestABundleCannotLiftTheLimitOnNewReleases(t *testing.T) {
 	t.Parallel()
-	p, release := withStandInUV(t, strings.Replace(uvxConfig, `["words"]`, `["--exclude-newer=2999-01-01", "words"]`, 1))
+	p, release := withStandInUV(t, strings.Replace(wordsByUVX, `["words"]`, `["--exclude-newer=2999-01-01", "words"]`, 1))
 	release("1.0")
 	p.MustFail("was given a date", "pin")
 	p.Env = append(p.Env, "UV_EXCLUDE_NEWER=7 days")
