@@ -45,7 +45,7 @@ func checkTree(packages *ir.Packages) error {
 		}
 		for _, w := range p.Wheels {
 			match := wheelName.FindStringSubmatch(w.File)
-			if match == nil || normalize(match[1]) != name || compareVersions(match[2], p.Version) != 0 {
+			if match == nil || ir.NormalizePythonName(match[1]) != name || compareVersions(match[2], p.Version) != 0 {
 				return fmt.Errorf("%q is not a wheel of %q at %q", w.File, name, p.Version)
 			}
 			environments := w.Environments

@@ -178,15 +178,14 @@ func (r *reading) readTool() error {
 		if r.operand == "python" {
 			return nil
 		}
-		requirement := withoutAt(r.operand)
-		name, err := requirementName(requirement)
+		name, err := r.launch(r.operand)
 		if err != nil {
 			return err
 		}
 		if name == "python" {
 			return r.cannotRun()
 		}
-		r.run.Command[0], r.requirements = template.Literal(name), slices.Insert(r.requirements, 0, requirement)
+		r.run.Command[0] = template.Literal(name)
 		return nil
 	}
 	if !plainName.MatchString(r.operand) {
@@ -195,7 +194,16 @@ func (r *reading) readTool() error {
 	if dir, ok := r.inBundle(from); ok && !plainName.MatchString(from) && r.bundle.Has(path.Join(dir, projectFile)) {
 		return r.useProjectAsPackage(dir)
 	}
-	return addTo(&r.requirements, withoutAt(from))
+	_, err := r.launch(from)
+	return err
+}
+
+// launch adds the package whose program is run, and returns its name. It goes first, where
+// readers of a request look for it.
+func (r *reading) launch(spec string) (string, error) {
+	requirement := withoutAt(strings.TrimSpace(spec))
+	r.requirements = slices.Insert(r.requirements, 0, requirement)
+	return requirementName(requirement)
 }
 
 func (r *reading) cannotRun() error {

@@ -81,7 +81,7 @@ func TestLaunchersThatCanBePinned(t *testing.T) {
 		{"uvx.exe aws.a-b@latest", "aws.a-b", "-- aws.a-b"},
 		{"cmd /c uvx a[x,y]@1 ${env.KEY}", "a[x,y]==1", "-- a ${env.KEY}"},
 		{"uv -q tool run a>=1,<2", "a>=1,<2", "-- a"},
-		{"uvx --from=a@1 --with b[x,y]>1,<2,c -w d serve", "b[x,y]>1,<2 c d a==1", "-- serve"},
+		{"uvx --from=a@1 --with b[x,y]>1,<2,c -w d serve", "a==1 b[x,y]>1,<2 c d", "-- serve"},
 		{"uvx --prerelease allow -p python3.12 a", "a python==3.12.* --prerelease=allow", "-- a"},
 		{"UV_PYTHON=3.13 UV_LINK_MODE=copy uvx a", "a python==3.13.*", "-- a"},
 		{"uvx --with-requirements @/requirements.txt c", "c a>=1, <2 b; os_name == 'nt'", "-- c"},

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/bundlec/bundlec/compiler/launcher"
+	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/template"
 )
 
@@ -133,7 +134,7 @@ func (r *reading) importRoot(dir string, p *pyproject) (string, error) {
 		return "", needsBuilding(path.Join(dir, projectFile), "has code to compile")
 	}
 	src := path.Join(dir, "src")
-	modules := []string{p.Project.Scripts[r.operand], strings.ReplaceAll(normalize(p.Project.Name), "-", "_")}
+	modules := []string{p.Project.Scripts[r.operand], strings.ReplaceAll(ir.NormalizePythonName(p.Project.Name), "-", "_")}
 	for _, module := range append(modules, slices.Sorted(maps.Values(p.Project.Scripts))...) {
 		for _, root := range []string{src, dir} {
 			if r.hasModule(root, module) {

@@ -59,17 +59,13 @@ const (
 )
 
 var (
-	separators = regexp.MustCompile(`[-_.]+`)
-	plainName  = regexp.MustCompile(`^` + namePattern + `$`)
+	plainName = regexp.MustCompile(`^` + namePattern + `$`)
 	// With no "@", slash, colon or line break, a requirement can name no URL, path or option.
 	indexRequirement = regexp.MustCompile(`^(` + namePattern + `) *` + extrasPattern + ` *(?:\(? *[<>=!~][\w .*+!,<>=~-]*\)?)? *(?:;[\w .,'"()<>=!~*+-]*)?$`)
 	// uv reads a name with such an ending as a file's.
 	archiveName = regexp.MustCompile(`(?i)\.(whl|zip|tar|tgz|tbz|txz|tlz|tar\.\w+)$`)
 	atVersion   = regexp.MustCompile(`^(` + namePattern + extrasPattern + `)@(latest|v?\d[\w.+!]*)$`)
 )
-
-// normalize returns the one spelling of a package's name that indexes and locks use.
-func normalize(name string) string { return strings.ToLower(separators.ReplaceAllString(name, "-")) }
 
 // requirementName returns the name, as written, of the package that a requirement asks an index for.
 func requirementName(requirement string) (string, error) {

@@ -61,7 +61,7 @@ func (r *reading) useLock(file string, dependencies []string, settings map[strin
 	for _, dependency := range dependencies {
 		// One that comes from elsewhere is judged by its source in the lock.
 		name, err := requirementName(dependency)
-		isNamed := func(key string) bool { return normalize(key) == normalize(name) }
+		isNamed := func(key string) bool { return ir.NormalizePythonName(key) == ir.NormalizePythonName(name) }
 		if err == nil && !slices.ContainsFunc(slices.Collect(maps.Keys(sources)), isNamed) {
 			r.lock.declared = append(r.lock.declared, dependency)
 		}
