@@ -11,10 +11,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bundlec/bundlec/golden/gateway/gatewaytest"
 	"github.com/bundlec/bundlec/golden/harness"
 )
 
-// The tests in this file run programs as language servers, which the gateway starts on its
+// Most tests in this file run programs as language servers, which the gateway starts on its
 // own streams and does not speak to.
 
 // reportModule prints what a program finds, and what its children do.
@@ -188,4 +189,34 @@ if os.environ.get("FORGE"):
 	for range 2 {
 		harness.WantIn(t, runServer(t, p, "dist"), "sound []")
 	}
+}
+
+func TestAReloadRunsTheNewCodeWithTheOldData(t *testing.T) {
+	const server = `# /// script
+# dependencies = ['native']
+# ///
+import json, sys, native, release
+for request in map(json.loads, sys.stdin):
+    with open(native.__file__ + ".seen", "a+") as seen:
+        if request["method"] == "tools/call":
+            seen.write(release.NAME)
+        seen.seek(0)
+        result = {
+            "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "s", "version": "1"}},
+            "tools/list": {"tools": [{"name": "seen", "inputSchema": {"type": "object"}}]},
+            "tools/call": {"content": [{"type": "text", "text": seen.read()}]},
+        }.get(request["method"])
+    if "id" in request:
+        answer = {"result": result} if result else {"error": {"code": -32601, "message": "unknown"}}
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
+`
+	p := builtToRun(t, "sandbox {}", map[string]string{
+		".mcp.json": `{"s": {"command": "uv", "args": ["run", "${CLAUDE_PLUGIN_ROOT}/main.py"]}}`,
+		"main.py":   server, "release.py": "NAME = 'old'",
+	})
+	client := gatewaytest.Spawn(t, p.Command(harness.Gateway(t), "dist")).Connect(gatewaytest.Options{})
+	harness.WantIn(t, client.Call("s__seen", nil), "old")
+	p.Write("b/release.py", "NAME = 'new'")
+	p.MustRun("build")
+	gatewaytest.Eventually(t, "the new code", func() bool { return strings.HasSuffix(client.Call("s__seen", nil), "oldnew") })
 }
