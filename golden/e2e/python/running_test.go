@@ -214,7 +214,7 @@ for request in map(json.loads, sys.stdin):
 		".mcp.json": `{"s": {"command": "uv", "args": ["run", "${CLAUDE_PLUGIN_ROOT}/main.py"]}}`,
 		"main.py":   server, "release.py": "NAME = 'old'",
 	})
-	client := gatewaytest.Spawn(t, p.Command(harness.Gateway(t), "dist")).Connect(gatewaytest.Options{})
+	client := gatewaytest.Spawn(t, p.Command(harness.Gateway(t), "dist")).Connect(gatewaytest.Options{Era: gatewaytest.Legacy})
 	harness.WantIn(t, client.Call("s__seen", nil), "old")
 	p.Write("b/release.py", "NAME = 'new'")
 	p.MustRun("build")
