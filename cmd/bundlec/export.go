@@ -14,7 +14,7 @@ import (
 	"github.com/bundlec/bundlec/backends/oci"
 	"github.com/bundlec/bundlec/backends/sbom"
 	"github.com/bundlec/bundlec/cmd/internal/cli"
-	"github.com/bundlec/bundlec/compiler/launcher"
+	"github.com/bundlec/bundlec/compiler/floating"
 	"github.com/bundlec/bundlec/compiler/output"
 	"github.com/bundlec/bundlec/ir/text"
 	"github.com/bundlec/bundlec/ir/tree"
@@ -86,7 +86,7 @@ What is not known is marked so. One artifact always gives the same bytes.`,
 		ValidArgsFunction: completeDirAt(0),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withVerified(cmd.Context(), args, func(v verifiedArtifact) error {
-				bill, err := sbom.CycloneDX(v.Manifest, v.lock, v.ReadFile, launcher.Fetches)
+				bill, err := sbom.CycloneDX(v.Manifest, v.lock, v.ReadFile, floating.Fetches)
 				if err == nil {
 					_, err = a.stdout.Write(bill)
 				}

@@ -15,8 +15,8 @@ type CommandLine struct {
 	Program string
 	// Words are the server's arguments in their text form, in which a reference is "${…}".
 	Words []string
-	// start is the index of the program's first argument, past any `cmd /c`.
-	start int
+	// Start is the index of the program's first argument, past any `cmd /c`.
+	Start int
 }
 
 // Parse returns the command line of a server.
@@ -27,24 +27,18 @@ func Parse(s *ir.Server) CommandLine {
 	}
 	if !s.Command.Uses(template.Root) {
 		command, _ := s.Command.Expand(func(template.Part) (string, bool) { return "", false })
-		line.Program = programName(command)
+		line.Program = ProgramName(command)
 	}
 	if line.Program == "cmd" && len(line.Words) > 1 && strings.EqualFold(line.Words[0], "/c") && !strings.Contains(line.Words[1], " ") {
-		line.Program, line.start = programName(line.Words[1]), 2
+		line.Program, line.Start = ProgramName(line.Words[1]), 2
 	}
 	return line
 }
 
-func programName(command string) string {
+// ProgramName returns a command's bare name, as CommandLine has it.
+func ProgramName(command string) string {
 	name := strings.ToLower(command[strings.LastIndexAny(command, `/\`)+1:])
 	return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
-}
-
-// Syntax is how a family of launchers is written.
-type Syntax struct {
-	// forms are the commands with their subcommands, such as "npm exec".
-	forms      []string
-	takesValue func(option string) bool
 }
 
 // Invocation is a launcher's options, up to its first operand.
@@ -54,14 +48,20 @@ type Invocation struct {
 	Operand int
 	// AfterDashes says that "--" came before the operand.
 	AfterDashes bool
+	// Form is the one that matched, such as "npm exec".
+	Form string
+}
 
-	form string
+// Has reports whether any option of a space-separated list was given.
+func (call Invocation) Has(list string) bool {
+	names := strings.Fields(list)
+	return slices.ContainsFunc(call.Options, func(o Option) bool { return slices.Contains(names, o.Name) })
 }
 
 // Option is one option of a launcher.
 type Option struct {
 	Name, Value string
-	index       int // of the word that holds the value
+	Index       int // of the word that holds the value
 }
 
 // Match reports whether the command line is one of a syntax's forms. Options may
@@ -80,7 +80,7 @@ func (l CommandLine) matchForm(syntax Syntax, form string) (Invocation, bool) {
 	if words[0] != l.Program {
 		return Invocation{}, false
 	}
-	call := l.Scan(syntax, l.start)
+	call := l.Scan(syntax, l.Start)
 	for _, subcommand := range words[1:] {
 		if call.Operand >= len(l.Words) || l.Words[call.Operand] != subcommand {
 			return Invocation{}, false
@@ -89,7 +89,7 @@ func (l CommandLine) matchForm(syntax Syntax, form string) (Invocation, bool) {
 		call = l.Scan(syntax, call.Operand+1)
 		call.Options = append(earlier, call.Options...)
 	}
-	call.form = form
+	call.Form = form
 	return call, true
 }
 
@@ -109,10 +109,4 @@ func (l CommandLine) Scan(syntax Syntax, from int) Invocation {
 		options = append(options, Option{name, value, i})
 	}
 	return Invocation{Options: options, Operand: i}
-}
-
-// oneOf returns a test for membership in a space-separated list.
-func oneOf(list string) func(string) bool {
-	members := strings.Fields(list)
-	return func(s string) bool { return slices.Contains(members, s) }
 }

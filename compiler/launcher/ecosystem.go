@@ -2,7 +2,7 @@
 // as npx, uvx and docker run.
 //
 // If an Ecosystem recognizes a launcher, the vendor pass pins its packages and puts
-// them in the artifact. Of any other, Classify says whether its code can change.
+// them in the artifact. Of any other, package floating says whether its code can change.
 package launcher
 
 import (

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bundlec/bundlec/compiler/launcher"
+	"github.com/bundlec/bundlec/compiler/floating"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/diag"
 	"github.com/bundlec/bundlec/ir/redact"
@@ -22,7 +22,7 @@ func reportFloating(b *bundleState) {
 		if !c.Active() || c.Server() != nil && !slices.Contains(b.Components, c) {
 			continue
 		}
-		for _, f := range launcher.Trace(b.Bundle, c) {
+		for _, f := range floating.Trace(b.Bundle, c) {
 			if f.OwnCommand && b.recognized[c] || f.OwnDependencies && awaitsDependencies {
 				continue
 			}
@@ -36,7 +36,7 @@ func reportFloating(b *bundleState) {
 }
 
 // describeFloating gives no excerpt, since a command may hold a credential.
-func (b *bundleState) describeFloating(c *ir.Component, f launcher.Floating) diag.Diagnostic {
+func (b *bundleState) describeFloating(c *ir.Component, f floating.Finding) diag.Diagnostic {
 	noun, pos := string(c.Kind), f.Pos
 	if c.Server() != nil {
 		noun = "server"

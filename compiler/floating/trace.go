@@ -1,10 +1,11 @@
-package launcher
+package floating
 
 import (
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/compiler/shell"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/diag"
@@ -30,7 +31,7 @@ const (
 // tracer follows a component's commands through shells and the bundle's scripts.
 type tracer struct {
 	bundle    *ir.Bundle
-	found     []Floating
+	found     []Finding
 	bytesRead int
 	// started has each file that was read, with its folder and arguments.
 	started map[string]bool
@@ -49,7 +50,7 @@ type step struct {
 
 // Trace returns the downloads that float among the commands that a component runs, and in the
 // bundle's scripts that those run.
-func Trace(b *ir.Bundle, c *ir.Component) []Floating {
+func Trace(b *ir.Bundle, c *ir.Component) []Finding {
 	t := &tracer{bundle: b, started: map[string]bool{}, saved: map[string]string{}}
 	start := func(pos diag.Pos, dir string, words ...string) step {
 		t.bytesRead = 0
@@ -58,14 +59,14 @@ func Trace(b *ir.Bundle, c *ir.Component) []Floating {
 	switch {
 	case c.Server() != nil:
 		spec := c.Server().Effective()
-		line := Parse(&ir.Server{ServerSpec: spec})
+		line := launcher.Parse(&ir.Server{ServerSpec: spec})
 		if d, ok := findDownload(line); ok && d.exact != nil {
-			if f := d.floating(); f != nil {
-				return []Floating{*f} // Only here are its Args the server's.
+			if f := d.finding(); f != nil {
+				return []Finding{*f} // Only here are its Args the server's.
 			}
 		}
 		words := spell(append([]template.Template{spec.Command}, spec.Args...)...)
-		s := start(diag.Pos{}, shell.Resolve(".", spell(spec.Cwd)[0]), words[line.start:]...)
+		s := start(diag.Pos{}, shell.Resolve(".", spell(spec.Cwd)[0]), words[line.Start:]...)
 		s.isServer = true
 		t.run(s)
 		t.runProxied(s)
@@ -110,11 +111,11 @@ func spell(templates ...template.Template) (words []string) {
 	return words
 }
 
-func (t *tracer) report(s step, f *Floating) {
+func (t *tracer) report(s step, f *Finding) {
 	if f == nil || len(t.found) == maxFound {
 		return
 	}
-	if slices.ContainsFunc(t.found, func(known Floating) bool { return known.Pos == s.pos && known.Why == f.Why }) {
+	if slices.ContainsFunc(t.found, func(known Finding) bool { return known.Pos == s.pos && known.Why == f.Why }) {
 		return
 	}
 	f.Pos, f.Args, f.OwnCommand = s.pos, nil, s.isServer
@@ -133,7 +134,7 @@ func (t *tracer) run(s step) {
 		t.readFile(s, file, "", s.Words[1:])
 		return
 	}
-	line := CommandLine{Program: versionSuffix().ReplaceAllString(programName(s.Words[0]), "$1"), Words: s.Words[1:]}
+	line := commandLine(s.Words)
 	if call, ok := line.Match(wrappers); ok {
 		t.runRest(s, wrapped(line, call))
 		return
@@ -144,6 +145,11 @@ func (t *tracer) run(s step) {
 	}
 	t.interpret(s, line)
 	t.runPackageScript(s, line)
+}
+
+// commandLine takes a program with a version, such as python3.12, for the program.
+func commandLine(words []string) launcher.CommandLine {
+	return launcher.CommandLine{Program: versionSuffix().ReplaceAllString(launcher.ProgramName(words[0]), "$1"), Words: words[1:]}
 }
 
 // runProxied takes a launcher among a server's arguments, which a proxy for another transport
@@ -157,7 +163,7 @@ func (t *tracer) runProxied(s step) {
 		if len(words) < 2 {
 			continue
 		}
-		if d, ok := findDownload(CommandLine{Program: programName(words[0]), Words: words[1:]}); ok && !d.installs {
+		if d, ok := findDownload(commandLine(words)); ok && !d.installs {
 			t.runRest(s, words)
 		}
 	}
@@ -174,19 +180,19 @@ var (
 	versionSuffix   = text.LazyRegexp(`^(python|pip)[\d.]+$`)
 
 	// wrappers run the rest of their command line.
-	wrappers = tool("env, exec, command, nohup, setsid, time, timeout, gtimeout, nice, stdbuf, sudo, xargs, call, start, start-process, wsl, "+
+	wrappers = launcher.NewSyntax("env, exec, command, nohup, setsid, time, timeout, gtimeout, nice, stdbuf, sudo, xargs, call, start, start-process, wsl, "+
 		"cross-env, corepack, dotenv, dotenvx run, op run, doppler run, infisical run, aws-vault exec, direnv exec, mise exec, mise x, "+
 		"conda run, poetry run, pipenv run, bundle exec, pnpm exec", "-u -n -s -k -I -e -f --env-file --name --project --config")
 	// wrapperOperand is a limit of time, a switch of cmd's, or the title of a window.
 	wrapperOperand = text.LazyRegexp(`^([\d.]+[smh]?|/[a-zA-Z]+|)$`)
 )
 
-func wrapped(line CommandLine, call Invocation) []string {
+func wrapped(line launcher.CommandLine, call launcher.Invocation) []string {
 	if line.Program == "command" && len(call.Options) > 0 { // It only looks the program up.
 		return nil
 	}
 	words := slices.DeleteFunc(slices.Clone(line.Words[call.Operand:]), func(w string) bool { return strings.EqualFold(w, "-ArgumentList") })
-	if dashes := slices.Index(words, "--"); dashes >= 0 && !call.AfterDashes && strings.Contains(call.form, " ") {
+	if dashes := slices.Index(words, "--"); dashes >= 0 && !call.AfterDashes && strings.Contains(call.Form, " ") {
 		words = words[dashes+1:]
 	}
 	for len(words) > 0 && wrapperOperand().MatchString(words[0]) {
@@ -197,10 +203,10 @@ func wrapped(line CommandLine, call Invocation) []string {
 
 // download reports a downloader's command, and follows what it goes on to run.
 func (t *tracer) download(s step, d download) {
-	f, rest := d.floating(), d.line.Words[d.call.Operand:]
+	f, rest := d.finding(), d.line.Words[d.call.Operand:]
 	dir, inBundle := bundlePath(d.dir(s))
-	_, isNPM := d.line.Match(NPM)
-	_, isUVRun := d.line.Match(UVRun)
+	_, isNPM := d.line.Match(launcher.NPM)
+	_, isUVRun := d.line.Match(launcher.UVRun)
 	switch {
 	case isUVRun && f == nil && len(rest) > 0:
 		f = t.uvRun(s, d)
@@ -228,7 +234,7 @@ func (t *tracer) download(s step, d download) {
 // dir returns the folder of the project that a package manager works on.
 func (d download) dir(s step) string { return projectDir(s, d.call) }
 
-func projectDir(s step, call Invocation) string {
+func projectDir(s step, call launcher.Invocation) string {
 	for _, o := range call.Options {
 		if slices.Contains([]string{"--prefix", "--cwd", "-C", "--dir", "--directory", "--project"}, o.Name) {
 			return shell.Resolve(s.Dir, o.Value)

@@ -1,4 +1,4 @@
-package launcher
+package floating
 
 import (
 	"bytes"
@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/compiler/shell"
 	"github.com/bundlec/bundlec/ir/diag"
 	"github.com/bundlec/bundlec/ir/text"
@@ -21,7 +22,7 @@ const maxScriptSize = 256 << 10
 type language struct {
 	read       func(shell.Script, func(shell.Command))
 	extensions string
-	programs   Syntax
+	programs   launcher.Syntax
 	// inline matches the option whose value is the code.
 	inline func(string) bool
 }
@@ -32,18 +33,18 @@ func matches(pattern string) func(string) bool {
 }
 
 var languages = []language{
-	{shell.Script.Bash, ".sh .bash .zsh", tool("sh, bash, zsh, dash, ksh, ash, fish, source, ., eval", "-o -euo -eo"), matches(`^-[a-z]*c$`)},
-	{shell.Script.Lines, ".cmd .bat", tool("cmd", ""), matches(`(?i)^/[ck]$`)},
-	{shell.Script.Lines, ".ps1", tool("pwsh, powershell, iex, invoke-expression", "-ExecutionPolicy -ep -WindowStyle"), matches(`(?i)^-c(ommand)?$`)},
-	{shell.Script.Python, ".py", tool("python, py", "-W -X"), matches(`^-c$`)},
+	{shell.Script.Bash, ".sh .bash .zsh", launcher.NewSyntax("sh, bash, zsh, dash, ksh, ash, fish, source, ., eval", "-o -euo -eo"), matches(`^-[a-z]*c$`)},
+	{shell.Script.Lines, ".cmd .bat", launcher.NewSyntax("cmd", ""), matches(`(?i)^/[ck]$`)},
+	{shell.Script.Lines, ".ps1", launcher.NewSyntax("pwsh, powershell, iex, invoke-expression", "-ExecutionPolicy -ep -WindowStyle"), matches(`(?i)^-c(ommand)?$`)},
+	{shell.Script.Python, ".py", launcher.NewSyntax("python, py", "-W -X"), matches(`^-c$`)},
 	{
 		shell.Script.JavaScript, ".js .mjs .cjs .ts .mts .cts",
-		tool("node, tsx, ts-node, bun run, bun, deno run, deno", "-r --require --import --loader --cwd "+denoValued), matches(`^(-[ep]|--eval)$`),
+		launcher.NewSyntax("node, tsx, ts-node, bun run, bun, deno run, deno", "-r --require --import --loader --cwd "+denoValued), matches(`^(-[ep]|--eval)$`),
 	},
 }
 
 // interpret follows a command that runs code: an argument, a file of the bundle, or its input.
-func (t *tracer) interpret(s step, line CommandLine) {
+func (t *tracer) interpret(s step, line launcher.CommandLine) {
 	if strings.HasPrefix(s.Words[0], "${") && strings.HasSuffix(s.Words[0], "}") {
 		line.Program = "python" // Scripts search for this one most, and a file's name still picks its language.
 	}
@@ -56,7 +57,7 @@ func (t *tracer) interpret(s step, line CommandLine) {
 		s.Dir = projectDir(s, call)
 		flag := slices.IndexFunc(line.Words, l.inline)
 		switch {
-		case oneOf("python py")(line.Program) && call.has("-m"):
+		case oneOf("python py")(line.Program) && call.Has("-m"):
 			t.runRest(s, rest)
 		case line.Program == "eval":
 			t.readInline(s, l, strings.Join(line.Words, " "), nil)
@@ -64,7 +65,7 @@ func (t *tracer) interpret(s step, line CommandLine) {
 			t.readInline(s, l, strings.Join(line.Words[flag+1:], " "), nil)
 		case flag >= 0 && flag < call.Operand && len(rest) > 0:
 			t.readInline(s, l, rest[0], rest[1:])
-		case len(rest) == 0 || call.has("- -s"):
+		case len(rest) == 0 || call.Has("- -s"):
 			t.readInline(s, l, s.Input, nil)
 		default:
 			t.reportIfFetched(s, rest[0])
@@ -115,13 +116,14 @@ func (t *tracer) readFile(s step, file tree.File, program string, args []string)
 		// The first line may be a launcher's, as in "#!/usr/bin/env -S uv run".
 		words := append(strings.Fields(interpreter), script.Args...)
 		t.run(step{Command: shell.Command{Words: words, Dir: s.Dir}, pos: pos(1), variables: script.Variables})
-		if program = programName(words[0]); program == "env" && len(words) > 1 {
+		if program = launcher.ProgramName(words[0]); program == "env" && len(words) > 1 {
 			program = words[1]
 		}
 	}
 	byExtension := slices.IndexFunc(languages, func(l language) bool { return oneOf(l.extensions)(strings.ToLower(path.Ext(file.Path))) })
 	byProgram := slices.IndexFunc(languages, func(l language) bool {
-		return slices.Contains(l.programs.forms, versionSuffix().ReplaceAllString(program, "$1"))
+		_, ok := commandLine([]string{program}).Match(l.programs)
+		return ok
 	})
 	if byExtension >= 0 {
 		t.read(languages[byExtension], script, pos)
@@ -134,10 +136,10 @@ func (t *tracer) readFile(s step, file tree.File, program string, args []string)
 	}
 }
 
-var packageScripts = tool("npm run, npm run-script, npm, pnpm run, pnpm, yarn run, yarn, bun run, bun, deno task", nodeValued)
+var packageScripts = launcher.NewSyntax("npm run, npm run-script, npm, pnpm run, pnpm, yarn run, yarn, bun run, bun, deno task", nodeValued)
 
 // runPackageScript follows a command such as `npm start` into a package.json or deno.json of the bundle.
-func (t *tracer) runPackageScript(s step, line CommandLine) {
+func (t *tracer) runPackageScript(s step, line launcher.CommandLine) {
 	call, ok := line.Match(packageScripts)
 	if !ok || call.Operand >= len(line.Words) {
 		return

@@ -1,10 +1,11 @@
-package launcher
+package floating
 
 import (
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/compiler/shell"
 	"github.com/bundlec/bundlec/ir/text"
 	"github.com/bundlec/bundlec/ir/tree"
@@ -23,15 +24,15 @@ var (
 )
 
 // checkImports reports the first module that Deno or Bun would fetch for a script.
-func (t *tracer) checkImports(line CommandLine, call Invocation, script tree.File) {
+func (t *tracer) checkImports(line launcher.CommandLine, call launcher.Invocation, script tree.File) {
 	dir := path.Dir(script.Path)
 	switch {
-	case line.Program == "deno" && !call.has(denoFixed):
+	case line.Program == "deno" && !call.Has(denoFixed):
 		const remedy = ", or give Deno a lockfile and --frozen"
 		config, _ := t.nearest(dir, "deno.json")
 		t.reportImport("deno", script, moduleImport().FindAllSubmatchIndex(script.Data, -1), remoteModule().MatchString, remedy)
 		t.reportImport("deno", config, mappedImport().FindAllSubmatchIndex(config.Data, -1), always, remedy)
-	case line.Program == "bun" && !call.has("--no-install") && !t.hasModules(dir):
+	case line.Program == "bun" && !call.Has("--no-install") && !t.hasModules(dir):
 		t.reportImport("bun", script, moduleImport().FindAllSubmatchIndex(script.Data, -1), func(module string) bool {
 			name, _, _ := strings.Cut(module, "/")
 			return packageName().MatchString(module) && !isBuiltin(name)
@@ -57,21 +58,21 @@ var scriptDependencies = text.LazyRegexp(`(?m)^# /// script\s*\n(#.*\n)*?#\s*dep
 
 // uvRun returns how the dependencies of a bundle's script or project float. Those of the
 // user's own project are no part of the bundle.
-func (t *tracer) uvRun(s step, d download) *Floating {
+func (t *tracer) uvRun(s step, d download) *Finding {
 	operand := d.line.Words[d.call.Operand]
 	dir, inBundle := bundlePath(d.dir(s))
 	_, isProject := t.nearest(dir, "pyproject.toml")
 	script, _ := t.file(step{Command: shell.Command{Dir: d.dir(s)}, pos: s.pos}, operand)
-	var f *Floating
+	var f *Finding
 	switch {
-	case d.call.has("--offline --no-sync --locked --frozen"):
+	case d.call.Has("--offline --no-sync --locked --frozen"):
 		return nil
 	case remoteModule().MatchString(operand):
-		return floats(operand, d.call.form)
+		return floats(operand, d.call.Form)
 	case scriptDependencies().Match(script.Data):
-		f = floats("the dependencies of "+script.Path, d.call.form)
-	case inBundle && isProject && !d.call.has("--no-project"):
-		f = floats("a project's dependencies", d.call.form)
+		f = floats("the dependencies of "+script.Path, d.call.Form)
+	case inBundle && isProject && !d.call.Has("--no-project"):
+		f = floats("a project's dependencies", d.call.Form)
 	default:
 		return nil
 	}

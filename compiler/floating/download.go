@@ -1,35 +1,17 @@
-package launcher
+package floating
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/ir"
-	"github.com/bundlec/bundlec/ir/diag"
 	"github.com/bundlec/bundlec/ir/template"
 )
 
-// Floating describes a command that may download different code on different days.
-type Floating struct {
-	// Why is the rest of a sentence that starts with "The server".
-	Why string
-	// Remedy is what would fix the code, as an order. A word in capitals is for the user to fill in.
-	Remedy string
-	// Args, unless nil, are the arguments with which a server's own command follows the Remedy.
-	Args []template.Template
-	// Pos is the line of a script. It is zero if the command is in the component's declaration.
-	Pos diag.Pos
-	// OwnCommand says that it is a server's own command, with no shell or script before it.
-	OwnCommand bool
-	// Vendorable says that an Ecosystem would stand in for the command, if it were a server's own.
-	Vendorable bool
-	// OwnDependencies says that what it fetches may be no more than the bundle's package.json lists.
-	OwnDependencies bool
-}
-
 // downloader is a family of commands that fetch code.
 type downloader struct {
-	syntax Syntax
+	syntax launcher.Syntax
 	// installs says that every operand is fetched. Otherwise the first is, and is then run.
 	installs bool
 	// locked is how to install from a lockfile alone. It is set if, with no operand, the
@@ -52,14 +34,14 @@ type downloader struct {
 // download is a command line that a downloader matches.
 type download struct {
 	downloader
-	line CommandLine
-	call Invocation
+	line launcher.CommandLine
+	call launcher.Invocation
 	// operands are those that name code, in the form of options with no name.
-	operands []Option
+	operands []launcher.Option
 }
 
 // findDownload reports whether a command line is a downloader's. It may still fetch nothing.
-func findDownload(line CommandLine) (download, bool) {
+func findDownload(line launcher.CommandLine) (download, bool) {
 	for _, candidate := range downloaders {
 		call, ok := line.Match(candidate.syntax)
 		if !ok {
@@ -67,7 +49,7 @@ func findDownload(line CommandLine) (download, bool) {
 		}
 		d := download{downloader: candidate, line: line, call: call}
 		for rest := call; rest.Operand < len(line.Words); {
-			d.operands = append(d.operands, Option{Value: line.Words[rest.Operand], index: rest.Operand})
+			d.operands = append(d.operands, launcher.Option{Value: line.Words[rest.Operand], Index: rest.Operand})
 			if !d.installs {
 				break
 			}
@@ -80,9 +62,9 @@ func findDownload(line CommandLine) (download, bool) {
 }
 
 // fetched returns the operands and options that name something to download.
-func (d download) fetched() []Option {
+func (d download) fetched() []launcher.Option {
 	isFetched := oneOf(d.also)
-	named := slices.DeleteFunc(slices.Clone(d.call.Options), func(o Option) bool { return !isFetched(o.Name) })
+	named := slices.DeleteFunc(slices.Clone(d.call.Options), func(o launcher.Option) bool { return !isFetched(o.Name) })
 	if len(named) > 0 && !d.installs {
 		return named // The operand may be a program of theirs.
 	}
@@ -95,29 +77,23 @@ func (d download) fetched() []Option {
 	return named
 }
 
-// has reports whether any option of a space-separated list was given.
-func (call Invocation) has(list string) bool {
-	isListed := oneOf(list)
-	return slices.ContainsFunc(call.Options, func(o Option) bool { return isListed(o.Name) })
-}
-
 // version returns the value of the versionOption, which may follow the operand.
 func (d download) version() string {
 	options := slices.Concat(d.call.Options, d.line.Scan(d.syntax, d.call.Operand+1).Options)
-	if i := slices.IndexFunc(options, func(o Option) bool { return o.Name == d.versionOption }); i >= 0 {
+	if i := slices.IndexFunc(options, func(o launcher.Option) bool { return o.Name == d.versionOption }); i >= 0 {
 		return options[i].Value
 	}
 	return ""
 }
 
-// floating returns how the download floats, or nil.
-func (d download) floating() *Floating {
-	if d.call.has(d.fixed + " --help --dry-run") {
+// finding returns how the download floats, or nil.
+func (d download) finding() *Finding {
+	if d.call.Has(d.fixed + " --help --dry-run") {
 		return nil
 	}
 	fetched := d.fetched()
 	if d.locked != "" && len(fetched) == 0 {
-		f := floats("a project's dependencies", d.call.form)
+		f := floats("a project's dependencies", d.call.Form)
 		f.Remedy += ", or install from a lockfile with " + d.locked
 		return f
 	}
@@ -131,16 +107,16 @@ func (d download) floating() *Floating {
 			names = append(names, o.Value)
 		} else if form := d.exact(o.Value); form != o.Value {
 			names, exact = append(names, o.Value), append(exact, form)
-			words[o.index] = strings.TrimSuffix(words[o.index], o.Value) + form
+			words[o.Index] = strings.TrimSuffix(words[o.Index], o.Value) + form
 		}
 	}
 	if names == nil {
 		return nil
 	}
-	f := floats(strings.Join(names, " and "), d.call.form)
+	f := floats(strings.Join(names, " and "), d.call.Form)
 	f.Vendorable = d.vendorable
 	if exact != nil {
-		f.Why = "fetches " + strings.Join(names, " and ") + ", which can change, with " + d.call.form
+		f.Why = "fetches " + strings.Join(names, " and ") + ", which can change, with " + d.call.Form
 		f.Remedy = "write " + strings.Join(exact, " and ")
 		for _, word := range words {
 			arg, _ := template.Parse(word) // Making a word exact never splits a reference.
@@ -150,27 +126,19 @@ func (d download) floating() *Floating {
 	return f
 }
 
-// floats describes a download that no spelling of its operands would fix.
-func floats(what, how string) *Floating {
-	return &Floating{
-		Why:    "fetches " + what + " with " + how + " when it runs, so the lock does not cover that code",
-		Remedy: "run a program that the bundle ships or that you install beforehand",
-	}
-}
-
-// Fetches returns the launcher that a server's own command is, such as "docker run", and
-// what it is asked to download, exact or not. The launcher is empty for any other command.
+// Fetches returns the form of launcher that a server's own command is, such as "docker run", and
+// what it is asked to download, exact or not. The form is empty for any other command.
 // The words are templates in their text form, as the lock has them.
-func Fetches(command string, args []string) (launcher string, names []string) {
+func Fetches(command string, args []string) (form string, names []string) {
 	s := &ir.Server{}
 	s.Command, _ = template.Parse(command) // A word that does not parse is empty, and names nothing.
 	for _, word := range args {
 		arg, _ := template.Parse(word)
 		s.Args = append(s.Args, arg)
 	}
-	d, _ := findDownload(Parse(s))
+	d, _ := findDownload(launcher.Parse(s))
 	for _, o := range d.fetched() {
-		launcher, names = d.call.form, append(names, o.Value)
+		form, names = d.call.Form, append(names, o.Value)
 	}
-	return launcher, names
+	return form, names
 }

@@ -1,4 +1,4 @@
-package launcher
+package floating
 
 import (
 	"fmt"
@@ -12,7 +12,7 @@ import (
 )
 
 // traceHook returns the downloads of a hook, in a bundle that has the files.
-func traceHook(command string, files map[string]string) []Floating {
+func traceHook(command string, files map[string]string) []Finding {
 	b := &ir.Bundle{}
 	for name, content := range files {
 		b.Files = b.Files.With(tree.NewFile(name, []byte(content), false))

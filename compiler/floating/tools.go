@@ -1,18 +1,12 @@
-package launcher
+package floating
 
 import (
+	"slices"
 	"strings"
 
-	"github.com/bundlec/bundlec/ir/redact"
+	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/ir/text"
 )
-
-// tool returns the syntax of comma-separated forms, given the options that take a value.
-// So does one that is named like a credential, whose value must not be shown as a package.
-func tool(forms, valued string) Syntax {
-	isValued := oneOf(valued)
-	return Syntax{forms: strings.Split(forms, ", "), takesValue: func(option string) bool { return isValued(option) || redact.IsCredential(option) }}
-}
 
 const (
 	nodeValued = "--prefix --cwd -C --dir --registry --loglevel --reporter --cache --omit --include -w --workspace --filter"
@@ -24,38 +18,38 @@ const (
 )
 
 var downloaders = []downloader{
-	{syntax: NPM, also: "-p --package", fixed: "--no-install --no --offline", vendorable: true},
-	{syntax: UVX, also: "--from", fixed: "--offline", fetches: always, vendorable: true},
-	{syntax: PipX, also: "--spec", fetches: always, vendorable: true},
+	{syntax: launcher.NPM, also: "-p --package", fixed: "--no-install --no --offline", vendorable: true},
+	{syntax: launcher.UVX, also: "--from", fixed: "--offline", fetches: always, vendorable: true},
+	{syntax: launcher.PipX, also: "--spec", fetches: always, vendorable: true},
 	// What else it fetches depends on the bundle's files. See (*tracer).uvRun.
-	{syntax: UVRun, also: uvWith, fixed: "--offline", fetches: func(string) bool { return false }, vendorable: true},
+	{syntax: launcher.UVRun, also: uvWith, fixed: "--offline", fetches: func(string) bool { return false }, vendorable: true},
 
-	{syntax: docker, exact: exactImage},
-	{syntax: goRun, exact: exactModule, fetches: hasVersion},
-	{syntax: tool("go install", "-C -tags -ldflags"), installs: true, exact: exactModule, fetches: hasVersion},
+	{syntax: launcher.Docker, exact: exactImage},
+	{syntax: launcher.GoRun, exact: exactModule, fetches: hasVersion},
+	{syntax: launcher.NewSyntax("go install", "-C -tags -ldflags"), installs: true, exact: exactModule, fetches: hasVersion},
 	// A .NET tool's package holds its dependencies, and a published version never changes.
 	{
-		syntax: tool("dnx, dotnet dnx, dotnet tool exec, dotnet tool install, dotnet tool update", "--version --source --add-source --configfile --tool-path -v --verbosity"),
+		syntax: launcher.NewSyntax("dnx, dotnet dnx, dotnet tool exec, dotnet tool install, dotnet tool update", "--version --source --add-source --configfile --tool-path -v --verbosity"),
 		exact:  exactTool, versionOption: "--version",
 	},
-	{syntax: tool("nix run, nix shell", "--extra-experimental-features -c --command"), exact: exactFlake},
-	{syntax: tool("deno run, deno serve, deno install, deno", denoValued), fixed: denoFixed, fetches: remoteModule().MatchString},
-	{syntax: tool("deno x, dx", denoValued), fixed: "--cached-only"},
-	{syntax: tool("jbang run, jbang", "--java --repos --deps"), fixed: "--offline -o", fetches: func(s string) bool { return strings.ContainsAny(s, ":@") }},
-	{syntax: tool("gem exec, pixi exec, pkgx, cs launch, coursier launch, cpx, npm create, pnpm create, yarn create, bun create", "-v --version -s --spec -c --channel")},
+	{syntax: launcher.NewSyntax("nix run, nix shell", "--extra-experimental-features -c --command"), exact: exactFlake},
+	{syntax: launcher.NewSyntax("deno run, deno serve, deno install, deno", denoValued), fixed: denoFixed, fetches: remoteModule().MatchString},
+	{syntax: launcher.NewSyntax("deno x, dx", denoValued), fixed: "--cached-only"},
+	{syntax: launcher.NewSyntax("jbang run, jbang", "--java --repos --deps"), fixed: "--offline -o", fetches: func(s string) bool { return strings.ContainsAny(s, ":@") }},
+	{syntax: launcher.NewSyntax("gem exec, pixi exec, pkgx, cs launch, coursier launch, cpx, npm create, pnpm create, yarn create, bun create", "-v --version -s --spec -c --channel")},
 
-	{syntax: tool("npm install, npm i, npm add, npm update", nodeValued), installs: true, locked: "npm ci", fixed: "--offline"},
+	{syntax: launcher.NewSyntax("npm install, npm i, npm add, npm update", nodeValued), installs: true, locked: "npm ci", fixed: "--offline"},
 	{
-		syntax:   tool("pnpm install, pnpm i, pnpm add, bun install, bun i, bun add, yarn install, yarn add, yarn global add", nodeValued),
+		syntax:   launcher.NewSyntax("pnpm install, pnpm i, pnpm add, bun install, bun i, bun add, yarn install, yarn add, yarn global add", nodeValued),
 		installs: true, locked: "--frozen-lockfile", fixed: "--frozen-lockfile --immutable --offline",
 	},
-	{syntax: tool("uv sync", "--project --directory -p --python --extra --group --package"), installs: true, locked: "--locked", fixed: "--locked --frozen --offline"},
+	{syntax: launcher.NewSyntax("uv sync", "--project --directory -p --python --extra --group --package"), installs: true, locked: "--locked", fixed: "--locked --frozen --offline"},
 	{
-		syntax:   tool("pip install, uv pip install, uv pip sync, uv add, uv tool install, pipx install", pipValued),
+		syntax:   launcher.NewSyntax("pip install, uv pip install, uv pip sync, uv add, uv tool install, pipx install", pipValued),
 		installs: true, also: "-r --requirement -e --editable", fixed: "--require-hashes --no-index --offline",
 	},
 	{
-		syntax: tool("cargo install, cargo binstall, gem install, composer require, composer global require, dart pub global activate, "+
+		syntax: launcher.NewSyntax("cargo install, cargo binstall, gem install, composer require, composer global require, dart pub global activate, "+
 			"conda install, mamba install, micromamba install, brew install, apt install, apt-get install, apk add, dnf install, yum install, "+
 			"winget install, choco install, scoop install, install-module", "-v --version --path --root -c --channel -n -o -Scope --source --target"),
 		installs: true, also: "--git --id", fixed: "--offline --local",
@@ -69,6 +63,12 @@ var (
 	exactNuGet   = text.LazyRegexp(`^\d+(\.\d+){2,3}(-[\w.-]+)?$`)
 	commit       = text.LazyRegexp(`[/=][0-9a-f]{40}\b`)
 )
+
+// oneOf returns a test for membership in a space-separated list.
+func oneOf(list string) func(string) bool {
+	members := strings.Fields(list)
+	return func(s string) bool { return slices.Contains(members, s) }
+}
 
 func always(string) bool { return true }
 

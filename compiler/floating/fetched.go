@@ -1,9 +1,10 @@
-package launcher
+package floating
 
 import (
 	"path"
 	"strings"
 
+	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/compiler/shell"
 	"github.com/bundlec/bundlec/ir/text"
 )
@@ -14,7 +15,7 @@ var isFetcher = oneOf("curl wget irm iwr invoke-restmethod invoke-webrequest")
 
 // checkFetchedFiles notes a file that a command downloads, and reports one that it runs or makes
 // executable. A script that computes a digest in between is taken to check it.
-func (t *tracer) checkFetchedFiles(s step, line CommandLine) {
+func (t *tracer) checkFetchedFiles(s step, line launcher.CommandLine) {
 	switch {
 	case isFetcher(line.Program):
 		for i, word := range line.Words[min(1, len(line.Words)):] {
@@ -37,8 +38,8 @@ var outputOption = text.LazyRegexp(`^(-[fsSLq#]*[oO]|--output|--output-document|
 func (t *tracer) reportIfFetched(s step, code string) {
 	fetcher := t.saved[path.Base(code)]
 	delete(t.saved, path.Base(code))
-	if program, ok := shell.Printer(code); ok && isFetcher(programName(program)) {
-		fetcher = programName(program)
+	if program, ok := shell.Printer(code); ok && isFetcher(launcher.ProgramName(program)) {
+		fetcher = launcher.ProgramName(program)
 	}
 	if fetcher != "" {
 		t.report(s, floats("a program", fetcher))
