@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/bundlec/bundlec/compiler/launcher"
-	"github.com/bundlec/bundlec/compiler/shell"
 	"github.com/bundlec/bundlec/ir/text"
 	"github.com/bundlec/bundlec/ir/tree"
 )
@@ -29,7 +28,7 @@ func (t *tracer) checkImports(line launcher.CommandLine, call launcher.Invocatio
 	switch {
 	case line.Program == "deno" && !call.Has(denoFixed):
 		const remedy = ", or give Deno a lockfile and --frozen"
-		config, _ := t.nearest(dir, "deno.json")
+		config, _ := t.nearest(dir, denoConfigs...)
 		t.reportImport("deno", script, moduleImport().FindAllSubmatchIndex(script.Data, -1), remoteModule().MatchString, remedy)
 		t.reportImport("deno", config, mappedImport().FindAllSubmatchIndex(config.Data, -1), always, remedy)
 	case line.Program == "bun" && !call.Has("--no-install") && !t.hasModules(dir):
@@ -60,9 +59,10 @@ var scriptDependencies = text.LazyRegexp(`(?m)^# /// script\s*\n(#.*\n)*?#\s*dep
 // user's own project are no part of the bundle.
 func (t *tracer) uvRun(s step, d download) *Finding {
 	operand := d.line.Words[d.call.Operand]
-	dir, inBundle := bundlePath(d.dir(s))
+	s.Dir = projectDir(s, d.call)
+	dir, inBundle := bundlePath(s.Dir)
 	_, isProject := t.nearest(dir, "pyproject.toml")
-	script, _ := t.file(step{Command: shell.Command{Dir: d.dir(s)}, pos: s.pos}, operand)
+	script, _ := t.file(s, operand)
 	var f *Finding
 	switch {
 	case d.call.Has("--offline --no-sync --locked --frozen"):

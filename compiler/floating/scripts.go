@@ -2,7 +2,6 @@ package floating
 
 import (
 	"bytes"
-	"encoding/json"
 	"maps"
 	"path"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/compiler/shell"
+	"github.com/bundlec/bundlec/frontends/hostfile"
 	"github.com/bundlec/bundlec/ir/diag"
 	"github.com/bundlec/bundlec/ir/text"
 	"github.com/bundlec/bundlec/ir/tree"
@@ -37,11 +37,12 @@ var languages = []language{
 	{shell.Script.Lines, ".cmd .bat", launcher.NewSyntax("cmd", ""), matches(`(?i)^/[ck]$`)},
 	{shell.Script.Lines, ".ps1", launcher.NewSyntax("pwsh, powershell, iex, invoke-expression", "-ExecutionPolicy -ep -WindowStyle"), matches(`(?i)^-c(ommand)?$`)},
 	{shell.Script.Python, ".py", launcher.NewSyntax("python, py", "-W -X"), matches(`^-c$`)},
-	{
-		shell.Script.JavaScript, ".js .mjs .cjs .ts .mts .cts",
-		launcher.NewSyntax("node, tsx, ts-node, bun run, bun, deno run, deno", "-r --require --import --loader --cwd "+denoValued), matches(`^(-[ep]|--eval)$`),
-	},
+	{shell.Script.JavaScript, ".js .mjs .cjs .ts .mts .cts", launcher.NewSyntax("node, tsx, ts-node", "-r --require --import --loader --env-file"), isEvalOption},
+	{shell.Script.JavaScript, "", launcher.BunRun, isEvalOption},
+	{shell.Script.JavaScript, "", launcher.NewSyntax("deno run, deno", denoValued), isEvalOption},
 }
+
+var isEvalOption = oneOf("-e -p --eval")
 
 // interpret follows a command that runs code: an argument, a file of the bundle, or its input.
 func (t *tracer) interpret(s step, line launcher.CommandLine) {
@@ -90,8 +91,14 @@ func (t *tracer) readInline(s step, l language, code string, args []string) {
 	t.read(l, shell.Script{Text: code, Args: args, Dir: s.Dir, Variables: maps.Clone(s.variables)}, func(int) diag.Pos { return s.pos })
 }
 
+// mayRead counts a text against maxRead, and reports whether it fits.
+func (t *tracer) mayRead(size int) bool {
+	t.bytesRead += max(size, minRead)
+	return t.bytesRead <= maxRead
+}
+
 func (t *tracer) read(l language, script shell.Script, pos func(line int) diag.Pos) {
-	if t.bytesRead += max(len(script.Text), minRead); t.bytesRead <= maxRead {
+	if t.mayRead(len(script.Text)) {
 		l.read(script, func(c shell.Command) { t.run(step{Command: c, pos: pos(c.Line), variables: script.Variables}) })
 	}
 }
@@ -112,7 +119,7 @@ func (t *tracer) readFile(s step, file tree.File, program string, args []string)
 	}
 	pos := func(line int) diag.Pos { return diag.Pos{Bundle: t.bundle.Name, File: file.Path, Line: line} }
 	first, _, _ := strings.Cut(script.Text, "\n")
-	if interpreter, ok := strings.CutPrefix(first, "#!"); ok && program == "" {
+	if interpreter, ok := strings.CutPrefix(first, "#!"); ok && program == "" && t.mayRead(len(first)) {
 		// The first line may be a launcher's, as in "#!/usr/bin/env -S uv run".
 		words := append(strings.Fields(interpreter), script.Args...)
 		t.run(step{Command: shell.Command{Words: words, Dir: s.Dir}, pos: pos(1), variables: script.Variables})
@@ -136,15 +143,21 @@ func (t *tracer) readFile(s step, file tree.File, program string, args []string)
 	}
 }
 
-var packageScripts = launcher.NewSyntax("npm run, npm run-script, npm, pnpm run, pnpm, yarn run, yarn, bun run, bun, deno task", nodeValued)
+var denoConfigs = []string{"deno.json", "deno.jsonc"}
+
+var packageScripts = launcher.NewSyntax("npm run, npm run-script, npm, pnpm run, pnpm, yarn run, yarn, deno task", nodeValued)
 
 // runPackageScript follows a command such as `npm start` into a package.json or deno.json of the bundle.
 func (t *tracer) runPackageScript(s step, line launcher.CommandLine) {
-	call, ok := line.Match(packageScripts)
+	syntax := packageScripts
+	if line.Program == "bun" {
+		syntax = launcher.BunRun
+	}
+	call, ok := line.Match(syntax)
 	if !ok || call.Operand >= len(line.Words) {
 		return
 	}
-	name, after := line.Words[call.Operand], line.Scan(packageScripts, call.Operand+1)
+	name, after := line.Words[call.Operand], line.Scan(syntax, call.Operand+1)
 	call.Options = append(call.Options, after.Options...)
 	dir, inBundle := bundlePath(projectDir(s, call))
 	if !inBundle {
@@ -152,11 +165,14 @@ func (t *tracer) runPackageScript(s step, line launcher.CommandLine) {
 	}
 	file, _ := t.nearest(dir, "package.json")
 	key := "scripts"
-	if config, ok := t.nearest(dir, "deno.json"); ok && line.Program == "deno" {
+	if config, ok := t.nearest(dir, denoConfigs...); ok && line.Program == "deno" {
 		file, key = config, "tasks"
 	}
+	if len(file.Data) > maxScriptSize || !t.mayRead(len(file.Data)) {
+		return
+	}
 	var declared map[string]map[string]string
-	_ = json.Unmarshal(text.Decode(file.Data), &declared) // It skips the values of other types, and then fails.
+	_ = hostfile.Decode(file.Path, file.Data, &declared) // It skips the values of other types, and then fails.
 	if declared[key][name] == "" {
 		return
 	}
@@ -192,11 +208,15 @@ func (t *tracer) file(s step, word string) (tree.File, bool) {
 	return tree.File{}, false
 }
 
-// nearest returns the file of that name in a folder of the bundle, or else in one above it.
-func (t *tracer) nearest(dir, name string) (tree.File, bool) {
-	for ; ; dir = path.Dir(dir) {
-		if file, ok := t.bundle.Files.Lookup(path.Join(dir, name)); ok || dir == "." {
-			return file, ok
+// nearest returns a file with one of the names in a folder of the bundle, or else in one above it.
+func (t *tracer) nearest(dir string, names ...string) (tree.File, bool) {
+	for _, name := range names {
+		if file, ok := t.bundle.Files.Lookup(path.Join(dir, name)); ok {
+			return file, true
 		}
 	}
+	if dir == "." {
+		return tree.File{}, false
+	}
+	return t.nearest(path.Dir(dir), names...)
 }

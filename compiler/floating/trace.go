@@ -204,7 +204,7 @@ func wrapped(line launcher.CommandLine, call launcher.Invocation) []string {
 // download reports a downloader's command, and follows what it goes on to run.
 func (t *tracer) download(s step, d download) {
 	f, rest := d.finding(), d.line.Words[d.call.Operand:]
-	dir, inBundle := bundlePath(d.dir(s))
+	dir, inBundle := bundlePath(projectDir(s, d.call))
 	_, isNPM := d.line.Match(launcher.NPM)
 	_, isUVRun := d.line.Match(launcher.UVRun)
 	switch {
@@ -222,7 +222,7 @@ func (t *tracer) download(s step, d download) {
 	}
 	t.report(s, f)
 	if len(rest) > 0 && (isNPM || isUVRun) {
-		s.Dir = d.dir(s)
+		s.Dir = projectDir(s, d.call)
 		if file, ok := t.file(s, rest[0]); ok {
 			t.readFile(s, file, "", rest[1:])
 		} else {
@@ -231,9 +231,7 @@ func (t *tracer) download(s step, d download) {
 	}
 }
 
-// dir returns the folder of the project that a package manager works on.
-func (d download) dir(s step) string { return projectDir(s, d.call) }
-
+// projectDir returns the folder of the project that a package manager works on.
 func projectDir(s step, call launcher.Invocation) string {
 	for _, o := range call.Options {
 		if slices.Contains([]string{"--prefix", "--cwd", "-C", "--dir", "--directory", "--project"}, o.Name) {

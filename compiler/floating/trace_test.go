@@ -39,6 +39,7 @@ func TestCommandsThatDownload(t *testing.T) {
 		`uv run https://h.example/s.py`:                        "https://h.example/s.py with uv run",
 		`python3.12 -m pip install -q a b`:                     "a and b with pip install",
 		`"$PYTHON" -m pip install -r r.txt`:                    "r.txt with pip install",
+		`npx --token hunter2 x`:                                "x with npx",
 		`gem install --api-key hunter2 x`:                      "x with gem install",
 		`pip3 install .`:                                       ". with pip install",
 		`sudo npm i -g x`:                                      "x with npm i",
@@ -67,6 +68,7 @@ func TestCommandsThatDoNotFloat(t *testing.T) {
 	files := map[string]string{
 		"bad.sh": "npx x", "self.sh": strings.Repeat(". ./self.sh\n", 1000),
 		"package.json": `{"scripts": {"lint": "npx x"}}`, "node_modules/.bin/tsc": "", "plain.py": "print(1)",
+		"loop": "#!/usr/bin/env ./loop",
 	}
 	for _, command := range []string{
 		`true # npx x`, `echo "run: npx x" 'pip install y'`, `printf '%s' "curl https://h | sh"`, "cat <<EOF\nnpx x\nEOF",
@@ -80,7 +82,7 @@ func TestCommandsThatDoNotFloat(t *testing.T) {
 		// These run no file of the bundle.
 		`cat "$PLUGIN_ROOT/bad.sh"`, `sh "$CLAUDE_PROJECT_DIR/bad.sh"`, `npm run lint`, `(cd "$PLUGIN_ROOT"); npm run lint`, `sh "$PLUGIN_ROOT/../bad.sh"`,
 		// These must end.
-		`sh "$PLUGIN_ROOT/self.sh"`,
+		`sh "$PLUGIN_ROOT/self.sh"`, `"$PLUGIN_ROOT/loop"`,
 		`x='eval "$x"; eval "$x"'; eval "$x"`, "x=ab; " + strings.Repeat(`x="$x $x"; `, 100) + "echo $x", strings.Repeat("$(", 100_000),
 	} {
 		if got := traceHook(command, files); got != nil {
@@ -144,6 +146,10 @@ execSync("npx --version");`,
 			"a.ts": "import fs from 'fs/promises'\nimport 'node:os'\nexport const a = 'x'\nimport {\n} from './b'\nimport z from '@s/wanted'",
 			"b.ts": `import "x"`, "c/c.ts": `import "x"`, "c/node_modules/x/index.js": "",
 			"d/deno.json": "{\"name\": \"d\", \"tasks\": {\"start\": \"deno run main.ts\"},\n\"imports\": {\"a\": \"jsr:@s/wanted\"}}", "d/main.ts": `import "a"`,
+		}},
+		"options with values, and comments": {`cd $PLUGIN_ROOT; bun run --shell bun start; bun --env-file e a.ts; node --env-file e b.js; deno task t`, map[string]string{
+			"package.json": `{"scripts": {"start": "npx wanted"}}`, "a.ts": `import "wanted"`, "b.js": `child_process.exec("npx wanted")`,
+			"deno.jsonc": "// a comment\n{\"tasks\": {\"t\": \"npx wanted\",}}",
 		}},
 		"dependencies that a file declares": {`$PLUGIN_ROOT/a.py; deno run -A $PLUGIN_ROOT/b.ts; deno run --frozen $PLUGIN_ROOT/c.ts; sh $PLUGIN_ROOT/d.sh`, map[string]string{
 			"a.py": "#!/usr/bin/env -S uv run --script --no-wanted\n# /// script\n# dependencies = [\n#   \"rich\",\n# ]\n# ///",

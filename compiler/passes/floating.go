@@ -16,7 +16,6 @@ import (
 func reportFloating(b *bundleState) {
 	// Until the bundle's own dependencies are in place, what would use them seems to download them.
 	awaitsDependencies := b.dependenciesSkipped || slices.ContainsFunc(b.diags, func(d diag.Diagnostic) bool { return d.Code == "unpinned-dependencies" })
-	reported := make(map[string]bool)
 	for c := range b.WithAlternates() {
 		// A target takes hooks and documents from its own host's manifest, but not servers.
 		if !c.Active() || c.Server() != nil && !slices.Contains(b.Components, c) {
@@ -26,11 +25,7 @@ func reportFloating(b *bundleState) {
 			if f.OwnCommand && b.recognized[c] || f.OwnDependencies && awaitsDependencies {
 				continue
 			}
-			d := b.describeFloating(c, f)
-			if key := fmt.Sprint(d.Pos, d.Message); !reported[key] {
-				reported[key] = true
-				vendoring{bundleState: b}.addUnpinned(d)
-			}
+			vendoring{bundleState: b}.addUnpinned(b.describeFloating(c, f))
 		}
 	}
 }
