@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/bundlec/bundlec/ir/text"
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
@@ -59,7 +59,10 @@ func (p *Packages) Noun() string {
 // Launched returns the key and the name of the package that a launcher runs, or for a Python
 // script of its first dependency. Both are empty for a tree that came from a bundle's lockfile.
 func (p *Packages) Launched() (key, name string) {
-	requested := NormalizePythonName(leadingPythonName.FindString(p.Request))
+	var requested string
+	if match := leadingPythonName().FindStringSubmatch(p.Request); match != nil {
+		requested = NormalizePythonName(match[1])
+	}
 	for _, key := range slices.Sorted(maps.Keys(p.Tree)) {
 		switch {
 		case p.Ecosystem == Python && PythonName(key) == requested:
@@ -72,13 +75,14 @@ func (p *Packages) Launched() (key, name string) {
 }
 
 var (
-	leadingPythonName    = regexp.MustCompile(`^[\w.-]+`)
-	pythonNameSeparators = regexp.MustCompile(`[-_.]+`)
+	// A request that starts with a path, such as "mcp/uv.lock@1a2b", names no package.
+	leadingPythonName    = text.LazyRegexp(`^([\w.-]+)(?:$|[ ,;([<>=!~])`)
+	pythonNameSeparators = text.LazyRegexp(`[-_.]+`)
 )
 
 // NormalizePythonName returns the one spelling of a name that indexes and trees use (PEP 503).
 func NormalizePythonName(name string) string {
-	return pythonNameSeparators.ReplaceAllString(strings.ToLower(name), "-")
+	return pythonNameSeparators().ReplaceAllString(strings.ToLower(name), "-")
 }
 
 // PythonName returns the normalized name of the package at a key of a Python tree.
