@@ -60,8 +60,8 @@ def hand_over(command: list[str], stay: bool = False) -> NoReturn:
 
 def switch_interpreter(found: str, served: list[str]) -> NoReturn:
     """Starts again under a Python that the packages serve. A gateway has chosen one already."""
-    for version in sorted({name.rpartition("/")[2] for name in served}, reverse=True):
-        other = shutil.which("python" + version)
+    for minor in sorted({int(name.rpartition(".")[2]) for name in served}, reverse=True):
+        other = shutil.which(f"python3.{minor}")
         if other and os.path.isabs(other):
             answer = subprocess.run([other, "-I", "-S", str(PROBE)], stdin=subprocess.DEVNULL, capture_output=True)
             environment, _, executable = os.fsdecode(answer.stdout).strip().partition("\n")
