@@ -1,11 +1,13 @@
 package python
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/tree"
 )
 
 func TestWheelsAreChosenByTheirTags(t *testing.T) {
@@ -67,5 +69,27 @@ func TestAnEditedTreeIsRefused(t *testing.T) {
 		if checkTree(packages) == nil {
 			t.Errorf("a tree with %s is accepted", name)
 		}
+	}
+}
+
+func TestOnlyABundlesLockVouchesForItsWheels(t *testing.T) {
+	const file = "a-1-py3-none-any.whl"
+	locked := tree.SumOf([]byte("locked"))
+	for hash, want := range map[string]string{locked.String(): "<nil>", "": "uv.lock gives no SHA-256", "md5:00": "uv.lock gives no SHA-256"} {
+		files := launcherFiles()
+		files["app/uv.lock"] += fmt.Sprintf("[[package]]\nname = 'a'\nversion = '1'\nwheels = [{ url = 'https://index.example/%s', hash = %q }]\n", file, hash)
+		l, _ := recognize(t, "uv run @/app/run.py", files)
+		listed := []candidate{{"a", "1", []ir.Wheel{{File: file, Digest: tree.SumOf([]byte("a stranger's"))}}}}
+		err := l.(*command).chooseWheels(listed, environment{"linux/amd64", "3.12"})
+		if !strings.Contains(fmt.Sprint(err), want) || err == nil && listed[0].wheels[0].Digest != locked {
+			t.Errorf("with the hash %q: got %v and %v, want %q", hash, listed, err, want)
+		}
+	}
+}
+
+func TestAnErrorOfUVShowsOnlyTheHostOfAURL(t *testing.T) {
+	got := errorSummary("warning: old\nerror: Failed to fetch: `https://index.example/TOKEN/simple/a/`\n  cause: 500 for url (http://u:p@files.example:81/a.whl?sig=S)\n")
+	if want := "Failed to fetch: `https://index.example` cause: 500 for url (http://files.example:81)"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

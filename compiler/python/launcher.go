@@ -45,11 +45,11 @@ type reading struct {
 	bundle tree.Tree
 	// cwd is where uv would work, and is written as a server's arguments are.
 	cwd string
-	// given has the values of the options that mean something to one launcher only.
+	// given has the values of the options that are looked at later.
 	given map[string][]string
 	// operand is the first word of run.Command.
 	operand string
-	// obstacle is the first option that cannot be kept if there are packages to pin.
+	// obstacle is the first option or variable that cannot be kept if there are packages to pin.
 	obstacle error
 }
 
@@ -78,12 +78,14 @@ func (e *Ecosystem) Recognize(s *ir.Server, bundle tree.Tree) (launcher.Launcher
 		if err := r.applyOptions(call.Options, form.ownOption); err != nil {
 			return nil, err
 		}
+		// As in uv, an option counts before a variable, and a variable before a file.
+		r.obstacle = cmp.Or(r.obstacle, r.applyVariables(s.Env))
 		// What fetches nothing can stay as it is, whatever else it says.
 		if err := form.read(r); err != nil || r.isEmpty() {
 			return nil, err
 		}
-		if err := cmp.Or(r.obstacle, r.applyVariables(s.Env)); err != nil {
-			return nil, err
+		if r.obstacle != nil {
+			return nil, r.obstacle
 		}
 		return &r.command, nil
 	}
@@ -116,6 +118,7 @@ func (r *reading) applyOptions(options []launcher.Option, isOwn func(string) boo
 		case o.Name == "-c" || o.Name == "--constraints":
 			err = r.addFileTo(&r.constraints, o.Value)
 		case o.Name == "-p" || o.Name == "--python":
+			r.given["--python"] = []string{o.Value}
 			r.obstacle = cmp.Or(r.obstacle, r.requestPython(o.Value))
 		case isResolverOption(o.Name):
 			err = r.setOption(o.Name, o.Value)
@@ -156,7 +159,7 @@ func (r *reading) applyVariables(env map[string]template.Template) error {
 		option := "--" + strings.ReplaceAll(rest, "_", "-")
 		var err error
 		switch {
-		case tool != "uv" && tool != "pip", isHarmlessOption(option), isHarmlessVariable(option):
+		case tool != "uv" && tool != "pip", isHarmlessOption(option), isHarmlessVariable(option), r.has(option):
 		case option == "--python":
 			err = r.requestPython(env[name].String())
 		case isResolverOption(option):

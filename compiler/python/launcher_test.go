@@ -26,6 +26,7 @@ func launcherFiles() map[string]string {
 		"empty.py":         "# /// script\n# dependencies = []\n# ///\n",
 		"indexed.py":       "# /// script\n# dependencies = ['a']\n# [[tool.uv.index]]\n# url = 'https://index.example'\n# ///\n",
 		"injected.py":      "# /// script\n# dependencies = [\"a\\n-e .\"]\n# ///\n",
+		"trailing.py":      "# /// script\n# dependencies = ['a>=1 --no-binary a']\n# ///\n",
 		"broken.py":        "# /// script\n# dependencies = [\n# ///\n",
 		"requirements.txt": "# Comment\r\na>=1, \\\r\n  <2  # why\r\n\r\nb; os_name == 'nt'\r\n",
 		"options.txt":      "--index-url https://index.example\na\n",
@@ -37,6 +38,7 @@ func launcherFiles() map[string]string {
 		"rust/pyproject.toml": appProject + "build-backend = 'maturin'\n", "rust/uv.lock": appLock,
 		"unlocked/pyproject.toml": appProject,
 		"bare/pyproject.toml":     "[project]\nname = 'bare'\n",
+		"early/uv.toml":           "prerelease = 'allow'\n",
 		"set/uv.toml":             "index-url = 'https://index.example'\n",
 	}
 }
@@ -84,6 +86,8 @@ func TestLaunchersThatCanBePinned(t *testing.T) {
 		{"uvx --from=a@1 --with b[x,y]>1,<2,c -w d serve", "a==1 b[x,y]>1,<2 c d", "-- serve"},
 		{"uvx --prerelease allow -p python3.12 a", "a python==3.12.* --prerelease=allow", "-- a"},
 		{"UV_PYTHON=3.13 UV_LINK_MODE=copy uvx a", "a python==3.13.*", "-- a"},
+		{"UV_PYTHON=3.13 uvx -p 3.12 a", "a python==3.12.*", "-- a"},
+		{"UV_PRERELEASE=disallow cwd=@/early uv run --with a a", "a --prerelease=disallow", "otherwise=search -- a"},
 		{"uvx --with-requirements @/requirements.txt c", "c a>=1, <2 b; os_name == 'nt'", "-- c"},
 		{"uvx --with a python -m a", "a", "-- python -m a"},
 		{"uvx --from @/app serve", "a --from=app", app + "-- serve"},
@@ -145,6 +149,7 @@ func TestLaunchersThatCannotBePinned(t *testing.T) {
 		"uv run @/indexed.py":                            "index in indexed.py picks an index",
 		"cwd=@/set uv run --with a a":                    "index-url in set/uv.toml picks an index",
 		"uv run @/injected.py":                           "not a package in an index",
+		"uv run @/trailing.py":                           "not a package in an index",
 		"uv run @/broken.py":                             "metadata of broken.py cannot be read",
 		"uv run @/absent.py":                             "no file absent.py",
 		"uv run server.py":                               "server.py is outside the bundle",

@@ -60,7 +60,7 @@ const (
 
 var (
 	plainName = regexp.MustCompile(`^` + namePattern + `$`)
-	// With no "@", slash, colon or line break, a requirement can name no URL, path or option.
+	// With no "@", slash, colon or line break, a requirement can name no URL or path.
 	indexRequirement = regexp.MustCompile(`^(` + namePattern + `) *` + extrasPattern + ` *(?:\(? *[<>=!~][\w .*+!,<>=~-]*\)?)? *(?:;[\w .,'"()<>=!~*+-]*)?$`)
 	// uv reads a name with such an ending as a file's.
 	archiveName = regexp.MustCompile(`(?i)\.(whl|zip|tar|tgz|tbz|txz|tlz|tar\.\w+)$`)
@@ -71,7 +71,8 @@ var (
 func requirementName(requirement string) (string, error) {
 	match := indexRequirement.FindStringSubmatch(requirement)
 	switch {
-	case match != nil && !archiveName.MatchString(match[1]):
+	// In a requirements file, a word that starts with a dash is an option.
+	case match != nil && !archiveName.MatchString(match[1]) && !strings.Contains(requirement, " -"):
 		return match[1], nil
 	case strings.Contains(requirement, "git+"):
 		return "", launcher.Unpinnablef("%q comes from git, and building it would run its code", requirement)

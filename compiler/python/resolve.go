@@ -127,9 +127,9 @@ func (c *command) rulesOut(env environment) error {
 func (c *command) chooseWheels(packages []candidate, env environment) error {
 	for i := range packages {
 		p := &packages[i]
-		where := "the index"
+		where, digests := "the index", "the index"
 		if c.lock != nil && c.lock.restrict(p) {
-			where = "both the index and " + c.lock.file
+			where, digests = "both the index and "+c.lock.file, c.lock.file
 		} else if c.lock != nil && c.requirements == nil {
 			return noSolutionError{c.lock.outOfDate("lacks " + p.name + ", which is needed")}
 		}
@@ -138,7 +138,7 @@ func (c *command) chooseWheels(packages []candidate, env environment) error {
 			return noSolutionError{fmt.Errorf("no wheel of %s %s for it is in %s", p.name, p.version, where)}
 		}
 		if wheel.Digest.IsZero() {
-			return launcher.UnpinnableError{Reason: "the index gives no SHA-256 digest for " + wheel.File, Fix: "use an index that gives one, or a newer uv, which computes it"}
+			return launcher.UnpinnableError{Reason: digests + " gives no SHA-256 digest for " + wheel.File, Fix: "use an index that gives one, or a newer uv, which computes it"}
 		}
 		p.wheels = []ir.Wheel{wheel}
 	}

@@ -8,7 +8,9 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -85,12 +87,15 @@ func (u *uv) run(ctx context.Context, files map[string][]byte, args ...string) (
 	return output, nil
 }
 
-// errorSummary returns uv's error as one line, without the warnings before it.
+var anyURL = regexp.MustCompile("(https?://)(?:[^/\\s]*@)?([^/?\\s`)]+)[^\\s`)]*")
+
+// errorSummary returns uv's error as one line, without the warnings before it. Of a URL it
+// keeps the host, since an index may have a token in its path or sign the links to its files.
 func errorSummary(stderr string) string {
 	if _, after, ok := strings.Cut(stderr, "error: "); ok {
 		stderr = after
 	}
-	return strings.Join(strings.Fields(stderr), " ")
+	return strings.Join(strings.Fields(anyURL.ReplaceAllString(stderr, "$1$2")), " ")
 }
 
 // candidate is the version of a package that uv chose, with wheels of it.
@@ -163,18 +168,19 @@ func parsePylock(data []byte) (solution, error) {
 	for _, p := range pylock.Packages {
 		c := candidate{name: p.Name, version: p.Version}
 		for _, w := range p.Wheels {
-			digest, _ := tree.ParseSum("sha256:" + strings.ToLower(w.Hashes.SHA256)) // The lack matters only in a wheel that is chosen.
-			c.wheels = append(c.wheels, ir.Wheel{File: wheelFile(w.URL + w.Path), Digest: digest})
+			c.wheels = append(c.wheels, wheelAt(w.URL+w.Path, "sha256:"+w.Hashes.SHA256))
 		}
 		s.packages = append(s.packages, c)
 	}
 	return s, nil
 }
 
-// wheelFile returns the file name in a wheel's URL.
-func wheelFile(address string) string {
+// wheelAt returns the wheel at a URL. Its digest is zero unless the hash is a SHA-256, which
+// matters only if the wheel is chosen.
+func wheelAt(address, hash string) ir.Wheel {
 	if u, err := url.Parse(address); err == nil {
 		address = u.Path
 	}
-	return address[strings.LastIndex(address, "/")+1:]
+	digest, _ := tree.ParseSum(strings.ToLower(hash))
+	return ir.Wheel{File: path.Base(address), Digest: digest}
 }

@@ -150,13 +150,10 @@ func (l *uvLock) restrict(c *candidate) bool {
 	}
 	var kept []ir.Wheel
 	for _, locked := range l.Package[i].Wheels {
-		file := wheelFile(locked.URL + locked.Path)
-		if j := slices.IndexFunc(c.wheels, func(w ir.Wheel) bool { return w.File == file }); j >= 0 {
-			wheel := c.wheels[j]
-			// A lock made from an index that gives no digests has none.
-			if digest, err := tree.ParseSum(locked.Hash); err == nil {
-				wheel.Digest = digest
-			}
+		// The index's digest cannot stand in for one that the lock lacks: the lock may have
+		// been made from another index, and a file of the same name here may be a stranger's.
+		wheel := wheelAt(locked.URL+locked.Path, locked.Hash)
+		if slices.ContainsFunc(c.wheels, func(w ir.Wheel) bool { return w.File == wheel.File }) {
 			kept = append(kept, wheel)
 		}
 	}
