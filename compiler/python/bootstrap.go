@@ -3,7 +3,6 @@ package python
 import (
 	_ "embed" // for bootstrap
 	"encoding/json"
-	"maps"
 	"slices"
 
 	"github.com/bundlec/bundlec/ir/interpreter"
@@ -19,58 +18,25 @@ const bootstrapFile = "bootstrap.py"
 
 // invocation is a command to run with a tree's packages.
 type invocation struct {
-	// Command is what `uv run` would be given. It starts with "python", or with a program
-	// of the packages or of the Project.
-	Command []template.Template
-	// Otherwise is what to run if the packages lack that program: "search", "only", or empty for nothing.
-	Otherwise string
-	// Directory is where it starts, if not where the server does.
-	Directory template.Template
-	// Env is what the server declares.
-	Env     map[string]template.Template
-	Project *localProject
+	// command is what `uv run` would be given. It starts with "python", or with a program
+	// of the packages or of the bundle's project.
+	command []template.Template
+	// settings are the bootstrap's, each as "key=value". bootstrap.py describes them.
+	settings []template.Template
 }
 
-// localProject is a bundle's own package. Installing it would run its build backend, so
-// it is imported from where it lies.
-type localProject struct {
-	Name, Version string
-	Paths         []template.Template // the folders to import from
-	Scripts       map[string]string   // each program's target, such as "app.cli:main"
+func (in *invocation) set(key string, value template.Template) {
+	in.settings = append(in.settings, template.Join(template.Literal(key+"="), value))
 }
 
-// commandLine returns the replacement of a launcher. bootstrap.py describes the settings.
-// A gateway puts the interpreter that it has chosen in the place of the first word.
-func (in invocation) commandLine() []template.Template {
-	words := []template.Template{
+// commandLine returns the replacement of a launcher. A gateway puts the interpreter that it
+// has chosen in the place of the first word.
+func (in *invocation) commandLine() []template.Template {
+	python := []template.Template{
 		template.Literal("python3"), template.Literal("-I"), template.Literal("-S"),
 		template.Join(template.Ref(template.Packages), template.Literal("/"+bootstrapFile)),
 	}
-	set := func(key string, value template.Template) {
-		words = append(words, template.Join(template.Literal(key+"="), value))
-	}
-	if in.Otherwise != "" {
-		set("otherwise", template.Literal(in.Otherwise))
-	}
-	if len(in.Directory) > 0 {
-		set("directory", in.Directory)
-	}
-	// The bootstrap cannot tell the author's value from one that a host passed on from the machine.
-	if _, declared := in.Env["PYTHONPATH"]; declared {
-		set("keep", template.Literal("PYTHONPATH"))
-	}
-	if p := in.Project; p != nil {
-		if p.Name != "" && p.Version != "" {
-			set("project", template.Literal(p.Name+"="+p.Version))
-		}
-		for _, path := range p.Paths {
-			set("path", path)
-		}
-		for _, name := range slices.Sorted(maps.Keys(p.Scripts)) {
-			set("script", template.Literal(name+"="+p.Scripts[name]))
-		}
-	}
-	return slices.Concat(words, []template.Template{template.Literal("--")}, in.Command)
+	return slices.Concat(python, in.settings, []template.Template{template.Literal("--")}, in.command)
 }
 
 // bootstrapFiles returns the bootstrap and what it reads.

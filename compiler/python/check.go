@@ -1,7 +1,6 @@
 package python
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,22 +8,9 @@ import (
 	"slices"
 
 	"github.com/bundlec/bundlec/ir"
-	"github.com/bundlec/bundlec/ir/packed"
-	"github.com/bundlec/bundlec/ir/tree"
 )
 
-// Pack implements launcher.Ecosystem.
-func (e *Ecosystem) Pack(ctx context.Context, packages *ir.Packages, store func(archive tree.File)) (packed.Layout, tree.Tree, error) {
-	if err := checkTree(packages); err != nil {
-		return packed.Layout{}, nil, fmt.Errorf("the lock is damaged: %w", err)
-	}
-	return e.packer.Pack(ctx, packages, store)
-}
-
-var (
-	environmentName = regexp.MustCompile(`^\w+/\w+/3\.\d+$`)
-	wheelName       = regexp.MustCompile(`^([\w.]+)-([\w.+!]+)(?:-[\w.]+){3,4}\.whl$`)
-)
+var environmentName = regexp.MustCompile(`^\w+/\w+/3\.\d+$`)
 
 // checkTree returns why a tree is not one that Resolve could have made. Above all, it must
 // install what a reviewer of the lock reads: each wheel is of the package that it stands under.
@@ -44,8 +30,7 @@ func checkTree(packages *ir.Packages) error {
 			return fmt.Errorf("%q is not a package with wheels of version %q", key, p.Version)
 		}
 		for _, w := range p.Wheels {
-			match := wheelName.FindStringSubmatch(w.File)
-			if match == nil || ir.NormalizePythonName(match[1]) != name || compareVersions(match[2], p.Version) != 0 {
+			if n, ok := parseWheelName(w.File); !ok || n.project != name || !slices.Equal(release(n.version), release(p.Version)) {
 				return fmt.Errorf("%q is not a wheel of %q at %q", w.File, name, p.Version)
 			}
 			environments := w.Environments

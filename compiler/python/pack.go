@@ -1,7 +1,6 @@
 package python
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -9,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/bundlec/bundlec/compiler/cache"
 	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/manifest"
@@ -30,34 +28,18 @@ const (
 	parallelReads = 2
 )
 
-// fetchWheel returns a project's wheel, which has matched its digest.
-type fetchWheel func(ctx context.Context, project string, w ir.Wheel) (tree.File, error)
-
-// packer puts the wheels of trees in the artifact.
-type packer struct {
-	fetch   fetchWheel
-	buffers chan *bytes.Buffer // one for each read that may be in progress
-	// stored has each wheel that has been stored, so that one which several trees share is read once.
-	stored cache.Memo[tree.Sum, wheel]
-}
-
-func newPacker(fetch fetchWheel) *packer {
-	p := &packer{fetch: fetch, buffers: make(chan *bytes.Buffer, parallelReads)}
-	for range parallelReads {
-		p.buffers <- new(bytes.Buffer)
-	}
-	return p
-}
-
-// placedWheel is a wheel of a tree.
+// placedWheel is a wheel of a tree, with what Pack learns of it.
 type placedWheel struct {
 	project string
 	ir.Wheel
-	wheel
+	storedWheel
 }
 
 // Pack implements launcher.Ecosystem.
-func (p *packer) Pack(ctx context.Context, packages *ir.Packages, store func(archive tree.File)) (layout packed.Layout, loose tree.Tree, err error) {
+func (e *Ecosystem) Pack(ctx context.Context, packages *ir.Packages, store func(archive tree.File)) (layout packed.Layout, loose tree.Tree, err error) {
+	if err := checkTree(packages); err != nil {
+		return layout, nil, fmt.Errorf("the lock is damaged: %w", err)
+	}
 	wheels := wheelsInOrder(packages)
 	if len(wheels) > maxWheels {
 		return layout, nil, launcher.Refuse(fmt.Errorf("there are %d wheels, past the limit of %d", len(wheels), maxWheels))
@@ -68,7 +50,7 @@ func (p *packer) Pack(ctx context.Context, packages *ir.Packages, store func(arc
 	for _, w := range wheels {
 		group.Go(func() (err error) {
 			if err = untilFailure.Err(); err == nil {
-				w.wheel, err = p.stored.Do(w.Digest, func() (wheel, error) { return p.store(ctx, w, store) })
+				w.storedWheel, err = e.stored.Do(w.Digest, func() (storedWheel, error) { return e.storeWheel(ctx, w, store) })
 			}
 			return err
 		})
@@ -101,20 +83,19 @@ func wheelsInOrder(packages *ir.Packages) []*placedWheel {
 	return append(shared, variants...)
 }
 
-func (p *packer) store(ctx context.Context, w *placedWheel, store func(tree.File)) (wheel, error) {
-	archive, err := p.fetch(ctx, w.project, w.Wheel)
+func (e *Ecosystem) storeWheel(ctx context.Context, w *placedWheel, store func(tree.File)) (storedWheel, error) {
+	archive, err := e.fetch(ctx, w.project, w.Wheel)
 	if err != nil {
-		return wheel{}, fmt.Errorf("%s: %w", w.File, err)
-	}
-	buffer := <-p.buffers
-	read, err := readWheel(archive, buffer)
-	p.buffers <- buffer
-	if err != nil {
-		return wheel{}, fmt.Errorf("%s: %w", w.File, launcher.Refuse(err))
+		return storedWheel{}, fmt.Errorf("%s: %w", w.File, err)
 	}
 	archive.Path = manifest.ArchiveFile(archive.Sum, ".whl")
+	buffer := <-e.buffers
+	read, err := readWheel(archive, buffer)
+	e.buffers <- buffer
+	if err != nil {
+		return storedWheel{}, fmt.Errorf("%s: %w", w.File, launcher.Refuse(err))
+	}
 	store(archive)
-	read.archive = archive.Path
 	return read, nil
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/bundlec/bundlec/compiler/source/pyindex"
 	"github.com/bundlec/bundlec/golden/harness"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/packed"
@@ -25,13 +26,14 @@ func packWheels(t *testing.T, wheels ...harness.Wheel) (tree.Tree, error) {
 	for _, w := range wheels {
 		locked, p := w.Locked(t), packages.Tree[w.Name]
 		locked.Environments = map[string][]string{"cp312-cp312-linux": {onLinux}, "cp312-cp312-mac": {onMac}}[w.Tag]
-		p.Wheels = append(p.Wheels, locked)
+		p.Version, p.Wheels = w.Version, append(p.Wheels, locked)
 		packages.Tree[w.Name], archives[w.File()] = p, tree.NewFile("", w.Bytes(t), false)
 	}
 	var mu sync.Mutex
 	var stored tree.Tree
-	fetch := func(_ context.Context, _ string, w ir.Wheel) (tree.File, error) { return archives[w.File], nil }
-	layout, loose, err := newPacker(fetch).Pack(t.Context(), packages, func(f tree.File) {
+	e := New(pyindex.New(pyindex.Options{}), nil, nil)
+	e.fetch = func(_ context.Context, _ string, w ir.Wheel) (tree.File, error) { return archives[w.File], nil }
+	layout, loose, err := e.Pack(t.Context(), packages, func(f tree.File) {
 		mu.Lock()
 		defer mu.Unlock()
 		stored = stored.With(f)

@@ -92,7 +92,8 @@ func (r *reading) useProjectAsPackage(dir string) error {
 	return cmp.Or(within(file, addTo(&r.requirements, p.Project.Dependencies...)), r.applySettings(file, p.Tool.UV), r.importProject(dir, &p))
 }
 
-// importProject has the program import a project from the bundle, in place of installing it.
+// importProject has the program import a project from the bundle. Installing it would run its
+// build backend.
 func (r *reading) importProject(dir string, p *pyproject) error {
 	root, err := r.importRoot(dir, p)
 	if err != nil {
@@ -101,9 +102,12 @@ func (r *reading) importProject(dir string, p *pyproject) error {
 	if entry, ok := p.Project.Scripts[r.operand]; ok && !r.hasModule(root, entry) {
 		return needsBuilding(path.Join(dir, projectFile), fmt.Sprintf("has the code of %q neither in its own folder nor in src", r.operand))
 	}
-	r.run.Project = &localProject{
-		Name: p.Project.Name, Version: cmp.Or(p.Project.Version, "0"),
-		Paths: []template.Template{template.InBundle(root)}, Scripts: p.Project.Scripts,
+	if p.Project.Name != "" {
+		r.run.set("project", template.Literal(p.Project.Name+"="+cmp.Or(p.Project.Version, "0")))
+	}
+	r.run.set("path", template.InBundle(root))
+	for _, name := range slices.Sorted(maps.Keys(p.Project.Scripts)) {
+		r.run.set("script", template.Literal(name+"="+p.Project.Scripts[name]))
 	}
 	return nil
 }
@@ -119,8 +123,7 @@ func (r *reading) importLocalDependencies(own string) {
 			continue
 		}
 		if root, err := r.importRoot(dir, &p); err == nil {
-			r.run.Project = cmp.Or(r.run.Project, &localProject{Name: r.lock.project, Version: "0"})
-			r.run.Project.Paths = append(r.run.Project.Paths, template.InBundle(root))
+			r.run.set("path", template.InBundle(root))
 			r.lock.imported = append(r.lock.imported, source)
 		}
 	}

@@ -4,28 +4,41 @@
 package python
 
 import (
+	"bytes"
+	"context"
 	"slices"
 
+	"github.com/bundlec/bundlec/compiler/cache"
 	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/compiler/source/pyindex"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/tree"
 )
 
 // Ecosystem implements launcher.Ecosystem.
 type Ecosystem struct {
-	*packer
 	index *pyindex.Client
 	// platforms and versions are those that the config declares, sorted.
 	platforms, versions []string
+
+	// fetch returns a project's wheel, which has matched its digest.
+	fetch func(ctx context.Context, project string, w ir.Wheel) (tree.File, error)
+	// buffers has one for each wheel that may be read at a time.
+	buffers chan *bytes.Buffer
+	// stored has each wheel that Pack has stored, so that one which several trees share is read once.
+	stored cache.Memo[tree.Sum, storedWheel]
 }
 
 // New returns the ecosystem for a project that declares these platforms and Python
 // versions. Either list may be empty.
 func New(client *pyindex.Client, platforms, versions []string) *Ecosystem {
+	buffers := make(chan *bytes.Buffer, parallelReads)
+	for range parallelReads {
+		buffers <- new(bytes.Buffer)
+	}
 	return &Ecosystem{
-		packer:    newPacker(client.Wheel),
-		index:     client,
+		index: client, fetch: client.Wheel, buffers: buffers,
 		platforms: slices.Compact(slices.Sorted(slices.Values(platforms))),
 		versions:  slices.Compact(slices.SortedFunc(slices.Values(versions), compareVersions)),
 	}

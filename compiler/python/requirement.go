@@ -164,9 +164,6 @@ func (n *needs) requirePython(specifier string) {
 	}
 }
 
-// isResolverOption reports whether an option of uv's only chooses among an index's versions.
-var isResolverOption = oneOf("--prerelease --resolution --exclude-newer")
-
 // setOption sets a resolver's option, unless something that takes precedence has.
 func (n *needs) setOption(name, value string) error {
 	if !optionValue.MatchString(value) {
@@ -176,42 +173,4 @@ func (n *needs) setOption(name, value string) error {
 		n.options[name] = value
 	}
 	return nil
-}
-
-var isHarmlessSetting = oneOf(`package managed default-groups dev-dependencies workspace build-backend required-version
-	cache-dir cache-keys no-cache link-mode compile-bytecode native-tls system-certs python-preference python-downloads
-	preview pip publish-url trusted-publishing check-url add-bounds no-build`)
-
-// applySettings reads a uv.toml or a [tool.uv] table, which uv itself is never shown.
-func (n *needs) applySettings(file string, settings map[string]any) error {
-	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		switch {
-		case isResolverOption("--" + key):
-			if err := n.setOption("--"+key, fmt.Sprint(settings[key])); err != nil {
-				return err
-			}
-		case !isHarmlessSetting(key):
-			return refuseSetting(fmt.Sprintf("the setting %s in %s", key, file), "--"+key)
-		}
-	}
-	return nil
-}
-
-var picksIndex = oneOf("--index -i --index-url --default-index --extra-index-url -f --find-links --no-index --config-file")
-
-// refuseSetting is the error for an option that cannot be kept, however it was given. An
-// index is one, since the package of the same name in the user's index may be a stranger's.
-func refuseSetting(what, option string) error {
-	if picksIndex(option) {
-		return launcher.UnpinnableError{
-			Reason: what + " picks an index of its own",
-			Fix:    "name that index in your own settings for uv or pip, and launch the server without it",
-		}
-	}
-	return launcher.UnpinnableError{Reason: what + " changes what is installed or how it runs", Fix: "launch the server without it"}
-}
-
-// oneOf returns a test for membership in a space-separated list.
-func oneOf(list string) func(string) bool {
-	return func(s string) bool { return slices.Contains(strings.Fields(list), s) }
 }

@@ -2,16 +2,11 @@ package python
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
-	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/ir/template"
 	"github.com/bundlec/bundlec/ir/text"
 )
@@ -27,7 +22,7 @@ func (r *reading) readRun() error {
 	start := r.value("--project")
 	switch {
 	case r.has("-m", "--module"):
-		r.run.Command = slices.Insert(r.run.Command, 0, template.Literal("python"), template.Literal("-m"))
+		r.run.command = slices.Insert(r.run.command, 0, template.Literal("python"), template.Literal("-m"))
 	case r.has("-s", "--script") || strings.EqualFold(path.Ext(r.operand), ".py") || strings.Contains(r.operand, "://"):
 		file, metadata, err := r.script()
 		if err != nil {
@@ -38,7 +33,7 @@ func (r *reading) readRun() error {
 		}
 		start = cmp.Or(start, template.InBundle(path.Dir(file)).String())
 	default:
-		r.run.Otherwise = "search"
+		r.run.set("otherwise", template.Literal("search"))
 	}
 
 	dir, inBundle := r.inBundle(cmp.Or(start, "."))
@@ -61,28 +56,6 @@ func (r *reading) readRun() error {
 	return outsideBundle("the project in " + strings.TrimSuffix(r.absolute(cmp.Or(start, ".")), "/."))
 }
 
-// findUpward returns the file of a name in a folder of the bundle, or in the nearest above it.
-func (r *reading) findUpward(dir, name string) (string, bool) {
-	for !r.bundle.Has(path.Join(dir, name)) && dir != "." {
-		dir = path.Dir(dir)
-	}
-	return path.Join(dir, name), r.bundle.Has(path.Join(dir, name))
-}
-
-// applySettingsFile reads the uv.toml that uv would find from a folder, if there is
-// anything to resolve.
-func (r *reading) applySettingsFile(dir string) error {
-	file, ok := r.findUpward(dir, "uv.toml")
-	if !ok || r.requirements == nil || r.has("--no-config") {
-		return nil
-	}
-	var settings map[string]any
-	if err := r.decodeFile(file, &settings); err != nil {
-		return err
-	}
-	return r.applySettings(file, settings)
-}
-
 // scriptMetadata is the comment in which a script lists its needs, as PEP 723 defines it.
 type scriptMetadata struct {
 	RequiresPython string `toml:"requires-python"`
@@ -102,7 +75,7 @@ func (r *reading) script() (string, *scriptMetadata, error) {
 	if err != nil {
 		return "", nil, err
 	}
-	r.run.Command = slices.Insert(r.run.Command, 0, template.Literal("python"))
+	r.run.command = slices.Insert(r.run.command, 0, template.Literal("python"))
 	block := metadataBlock.FindSubmatch(text.Decode(f.Data))
 	if block == nil {
 		return f.Path, nil, nil
@@ -124,39 +97,4 @@ func (r *reading) useScript(file string, metadata *scriptMetadata) error {
 		return within(file, err)
 	}
 	return r.applyAllSettings(file, metadata.Tool.UV)
-}
-
-// applyAllSettings reads the [tool.uv] of a script or a project, and the uv.toml beside it.
-// They matter only to what no lock has settled.
-func (r *reading) applyAllSettings(file string, settings map[string]any) error {
-	if r.requirements == nil {
-		return nil
-	}
-	if r.lock != nil {
-		delete(settings, "sources") // They are only for the packages of the lock.
-	}
-	return cmp.Or(r.applySettings(file, settings), r.applySettingsFile(path.Dir(file)))
-}
-
-func (r *reading) decodeFile(name string, into any) error {
-	f, _ := r.bundle.Lookup(name)
-	return decodeTOML(name, text.Decode(f.Data), into)
-}
-
-func decodeTOML(what string, data []byte, into any) error {
-	if err := toml.Unmarshal(data, into); err != nil {
-		return launcher.UnpinnableError{Reason: fmt.Sprintf("%s cannot be read: %v", what, err), Fix: "correct it with a patch, or tell the bundle's author"}
-	}
-	return nil
-}
-
-// within adds to an UnpinnableError the file that gave the reason.
-func within(file string, err error) error {
-	if unpinnable, ok := errors.AsType[launcher.UnpinnableError](err); ok {
-		return launcher.UnpinnableError{
-			Reason: "in " + file + ", " + unpinnable.Reason,
-			Fix:    "have it depend only on packages of an index, with a patch if the bundle is not yours",
-		}
-	}
-	return err
 }

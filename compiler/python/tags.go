@@ -3,6 +3,7 @@ package python
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,34 +75,42 @@ func interpreterTags(version string) []string {
 	return tags
 }
 
+// wheelName is what a wheel's file name says of it.
+type wheelName struct {
+	project, version string
+	build            int
+	// A wheel runs with any combination of these tags.
+	pythons, abis, platforms []string
+}
+
+var wheelFileName = regexp.MustCompile(`^([\w.]+)-([\w.+!]+)(?:-(\d+)[\w.]*)?-([\w.]+)-([\w.]+)-([\w.]+)\.whl$`)
+
+func parseWheelName(file string) (wheelName, bool) {
+	m := wheelFileName.FindStringSubmatch(file)
+	if m == nil {
+		return wheelName{}, false
+	}
+	build, _ := strconv.Atoi(m[3]) // Most have none.
+	return wheelName{ir.NormalizePythonName(m[1]), m[2], build, strings.Split(m[4], "."), strings.Split(m[5], "."), strings.Split(m[6], ".")}, true
+}
+
 // bestWheel returns the wheel that an installer would choose in an environment: the one
 // with the most specific tags, and of equals the latest build.
 func bestWheel(wheels []ir.Wheel, env environment) (best ir.Wheel, found bool) {
 	interpreters, platforms := interpreterTags(env.version), slices.Concat(targets[env.platform].tags, []string{"any"})
 	var bestRank []int
 	for _, w := range wheels {
-		// The name is project-version[-build]-python-abi-platform.whl.
-		parts := strings.Split(strings.TrimSuffix(w.File, ".whl"), "-")
-		if len(parts) != 5 && len(parts) != 6 {
-			continue
-		}
-		build := 0
-		if len(parts) == 6 {
-			build, _ = strconv.Atoi(strings.TrimRightFunc(parts[2], func(r rune) bool { return r < '0' || r > '9' }))
-		}
-		has := func(fromEnd int, tag string) bool {
-			return slices.Contains(strings.Split(parts[len(parts)-fromEnd], "."), tag)
-		}
-		platform := slices.IndexFunc(platforms, func(tag string) bool { return has(1, tag) })
+		name, _ := parseWheelName(w.File) // Any other name has no tags.
+		platform := slices.IndexFunc(platforms, func(tag string) bool { return slices.Contains(name.platforms, tag) })
 		interpreter := slices.IndexFunc(interpreters, func(pair string) bool {
 			python, abi, _ := strings.Cut(pair, "-")
-			return has(3, python) && has(2, abi)
+			return slices.Contains(name.pythons, python) && slices.Contains(name.abis, abi)
 		})
 		if platform < 0 || interpreter < 0 {
 			continue
 		}
 		// A wheel for any platform comes after all of those for this one.
-		rank := []int{platform / (len(platforms) - 1), interpreter, platform, -build}
+		rank := []int{platform / (len(platforms) - 1), interpreter, platform, -name.build}
 		if !found || cmp.Or(slices.Compare(rank, bestRank), strings.Compare(w.File, best.File)) < 0 {
 			best, bestRank, found = w, rank, true
 		}

@@ -31,20 +31,21 @@ var schemeDirs = map[string]string{
 // maxRecord bounds a wheel's list of its files, which is held in memory.
 const maxRecord = 32 << 20
 
-// wheel is what is known of a wheel once it has been read.
-type wheel struct {
-	archive string // its path in the artifact
+// storedWheel is a wheel that has been read, and is in the artifact.
+type storedWheel struct {
+	archive string // its path there
 	files   []packed.File
 	size    int64 // once unpacked
 }
 
-// readWheel returns where each file of a wheel is installed. It overwrites data.
-func readWheel(archive tree.File, data *bytes.Buffer) (w wheel, err error) {
-	data.Reset()
-	if err := archive.Stream(func(r io.Reader) error { return tree.Copy(data, r) }); err != nil {
+// readWheel returns where each file of a wheel is installed. It overwrites the buffer.
+func readWheel(archive tree.File, buffer *bytes.Buffer) (w storedWheel, err error) {
+	w.archive = archive.Path
+	buffer.Reset()
+	if err := archive.Stream(func(r io.Reader) error { return tree.Copy(buffer, r) }); err != nil {
 		return w, err
 	}
-	entries, sums, err := digestEntries(data.Bytes())
+	entries, sums, err := digestEntries(buffer.Bytes())
 	if err != nil {
 		return w, err
 	}
