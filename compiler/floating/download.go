@@ -7,6 +7,7 @@ import (
 	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/text"
 )
 
 // downloader is a family of commands that fetch code.
@@ -63,7 +64,7 @@ func findDownload(line launcher.CommandLine) (download, bool) {
 
 // fetched returns the operands and options that name something to download.
 func (d download) fetched() []launcher.Option {
-	isFetched := oneOf(d.also)
+	isFetched := text.OneOf(d.also)
 	named := slices.DeleteFunc(slices.Clone(d.call.Options), func(o launcher.Option) bool { return !isFetched(o.Name) })
 	if len(named) > 0 && !d.installs {
 		return named // The operand may be a program of theirs.

@@ -11,7 +11,7 @@ import (
 
 // This file has the code that a program such as curl fetches, and that another command runs.
 
-var isFetcher = oneOf("curl wget irm iwr invoke-restmethod invoke-webrequest")
+var isFetcher = text.OneOf("curl wget irm iwr invoke-restmethod invoke-webrequest")
 
 // checkFetchedFiles notes a file that a command downloads, and reports one that it runs or makes
 // executable. A script that computes a digest in between is taken to check it.
@@ -23,7 +23,7 @@ func (t *tracer) checkFetchedFiles(s step, line launcher.CommandLine) {
 				t.saved[path.Base(word)] = line.Program
 			}
 		}
-	case oneOf("sha256sum sha512sum shasum get-filehash cosign gpg")(line.Program):
+	case text.OneOf("sha256sum sha512sum shasum get-filehash cosign gpg")(line.Program):
 		clear(t.saved)
 	case line.Program == "chmod" && len(line.Words) > 1 && strings.ContainsAny(line.Words[0], "x75"):
 		t.reportIfFetched(s, line.Words[len(line.Words)-1])

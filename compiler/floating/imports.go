@@ -17,7 +17,7 @@ var (
 	mappedImport = text.LazyRegexp(`:\s*"((?:npm|jsr):[^"\n]+)`)
 	packageName  = text.LazyRegexp(`^(@[\w.-]+/)?\w[\w.-]*(@|/|$)`)
 
-	isBuiltin = oneOf(`assert async_hooks buffer bun child_process cluster console constants crypto dgram diagnostics_channel dns domain
+	isBuiltin = text.OneOf(`assert async_hooks buffer bun child_process cluster console constants crypto dgram diagnostics_channel dns domain
 		events fs http http2 https inspector module net os path perf_hooks process punycode querystring readline repl stream
 		string_decoder timers tls tty url util v8 vm wasi worker_threads ws zlib`)
 )

@@ -42,7 +42,7 @@ var languages = []language{
 	{shell.Script.JavaScript, "", launcher.NewSyntax("deno run, deno", denoValued), isEvalOption},
 }
 
-var isEvalOption = oneOf("-e -p --eval")
+var isEvalOption = text.OneOf("-e -p --eval")
 
 // interpret follows a command that runs code: an argument, a file of the bundle, or its input.
 func (t *tracer) interpret(s step, line launcher.CommandLine) {
@@ -58,11 +58,11 @@ func (t *tracer) interpret(s step, line launcher.CommandLine) {
 		s.Dir = projectDir(s, call)
 		flag := slices.IndexFunc(line.Words, l.inline)
 		switch {
-		case oneOf("python py")(line.Program) && call.Has("-m"):
+		case text.OneOf("python py")(line.Program) && call.Has("-m"):
 			t.runRest(s, rest)
 		case line.Program == "eval":
 			t.readInline(s, l, strings.Join(line.Words, " "), nil)
-		case flag >= 0 && oneOf("cmd pwsh powershell")(line.Program): // All that follows is the code.
+		case flag >= 0 && text.OneOf("cmd pwsh powershell")(line.Program): // All that follows is the code.
 			t.readInline(s, l, strings.Join(line.Words[flag+1:], " "), nil)
 		case flag >= 0 && flag < call.Operand && len(rest) > 0:
 			t.readInline(s, l, rest[0], rest[1:])
@@ -127,7 +127,7 @@ func (t *tracer) readFile(s step, file tree.File, program string, args []string)
 			program = words[1]
 		}
 	}
-	byExtension := slices.IndexFunc(languages, func(l language) bool { return oneOf(l.extensions)(strings.ToLower(path.Ext(file.Path))) })
+	byExtension := slices.IndexFunc(languages, func(l language) bool { return text.OneOf(l.extensions)(strings.ToLower(path.Ext(file.Path))) })
 	byProgram := slices.IndexFunc(languages, func(l language) bool {
 		_, ok := commandLine([]string{program}).Match(l.programs)
 		return ok

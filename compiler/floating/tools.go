@@ -1,7 +1,6 @@
 package floating
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/bundlec/bundlec/compiler/launcher"
@@ -63,12 +62,6 @@ var (
 	exactNuGet   = text.LazyRegexp(`^\d+(\.\d+){2,3}(-[\w.-]+)?$`)
 	commit       = text.LazyRegexp(`[/=][0-9a-f]{40}\b`)
 )
-
-// oneOf returns a test for membership in a space-separated list.
-func oneOf(list string) func(string) bool {
-	members := strings.Fields(list)
-	return func(s string) bool { return slices.Contains(members, s) }
-}
 
 func always(string) bool { return true }
 

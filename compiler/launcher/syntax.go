@@ -1,10 +1,10 @@
 package launcher
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/bundlec/bundlec/ir/redact"
+	"github.com/bundlec/bundlec/ir/text"
 )
 
 // Syntax is how a family of launchers is written.
@@ -17,8 +17,8 @@ type Syntax struct {
 // NewSyntax returns the syntax of comma-separated forms, given the options that take a value.
 // So does one that is named like a credential, whose value must not be shown as a package.
 func NewSyntax(forms, valued string) Syntax {
-	options := strings.Fields(valued)
-	takesValue := func(option string) bool { return slices.Contains(options, option) || redact.IsCredential(option) }
+	isValued := text.OneOf(valued)
+	takesValue := func(option string) bool { return isValued(option) || redact.IsCredential(option) }
 	return Syntax{strings.Split(forms, ", "), takesValue}
 }
 
@@ -50,13 +50,13 @@ const uvValued = `--from -w --with --with-editable --with-requirements -c --cons
 	-P --upgrade-package --upgrade-group --refresh-package --reinstall-package
 	-C --config-setting --config-settings-package --no-build-isolation-package --no-build-package --no-binary-package`
 
-var dockerSwitches = strings.Fields(`--rm --interactive --tty --detach --init --privileged --read-only --publish-all --quiet --sig-proxy --tls
+var isDockerSwitch = text.OneOf(`--rm --interactive --tty --detach --init --privileged --read-only --publish-all --quiet --sig-proxy --tls
 	--tlsverify --debug --no-healthcheck --oom-kill-disable --disable-content-trust --use-api-socket --replace --rmi --remote`)
 
 // dockerTakesValue goes by Docker's switches, which are far fewer than its other options.
 func dockerTakesValue(option string) bool {
 	if strings.HasPrefix(option, "--") {
-		return !slices.Contains(dockerSwitches, option)
+		return !isDockerSwitch(option)
 	}
 	// Short options cluster: "-it" has only switches, "-ie" awaits a value and "-eNAME" has one.
 	return len(strings.TrimLeft(option, "-itdqPD")) == 1

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bundlec/bundlec/compiler/floating"
 	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/template"
@@ -68,8 +69,8 @@ func TestRecognize(t *testing.T) {
 }
 
 // trace returns the floating downloads of a server whose bundle has a program of its own named npx.
-func trace(s *ir.Server) []launcher.Floating {
-	return launcher.Trace(&ir.Bundle{Files: tree.New(tree.NewFile("npx", []byte("#!/bin/sh\n"), true))}, &ir.Component{Kind: ir.KindMCPServer, MCP: &ir.MCPServer{Server: *s}})
+func trace(s *ir.Server) []floating.Finding {
+	return floating.Trace(&ir.Bundle{Files: tree.New(tree.NewFile("npx", []byte("#!/bin/sh\n"), true))}, &ir.Component{Kind: ir.KindMCPServer, MCP: &ir.MCPServer{Server: *s}})
 }
 
 func TestOtherCommandsAreNoLaunchers(t *testing.T) {

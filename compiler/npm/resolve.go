@@ -74,7 +74,7 @@ func (e *Ecosystem) resolve(ctx context.Context, files map[string][]byte) (_ pac
 	case ctx.Err() != nil:
 		return packageLock{}, context.Cause(ctx)
 	case errors.Is(err, exec.ErrNotFound):
-		return packageLock{}, errors.New("npm is not installed")
+		return packageLock{}, launcher.NotInstalledError{Program: "npm"}
 	case err != nil && (strings.Contains(string(output), "EALLOWGIT") || strings.Contains(string(output), absent)):
 		return packageLock{}, launcher.Unpinnablef("a dependency comes from git, and not from a registry")
 	case err != nil:

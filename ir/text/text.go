@@ -89,3 +89,9 @@ func JoinFirst(items []string, limit int) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
 }
+
+// OneOf returns a test for membership in a space-separated list.
+func OneOf(list string) func(string) bool {
+	members := strings.Fields(list)
+	return func(s string) bool { return slices.Contains(members, s) }
+}
