@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
 	"github.com/bundlec/bundlec/compiler/launcher"
+	"github.com/bundlec/bundlec/frontends/hostfile"
 	"github.com/bundlec/bundlec/ir/text"
 )
 
@@ -48,14 +47,9 @@ var bunRelease = regexp.MustCompile(`^(` + namePattern + `)@(\d[\w.+-]*)$`)
 // package.json, without its development dependencies.
 func readBunLock(data []byte, root packageJSON) (packageLock, error) {
 	var lock bunLock
-	// Standardize overwrites its input, and wants a line break after a final comment.
-	standard, err := hujson.Standardize(slices.Concat(text.Decode(data), []byte("\n")))
-	if err == nil {
-		err = json.Unmarshal(standard, &lock)
-	}
-	switch {
+	switch err := hostfile.Decode(bunLockFile, data, &lock); {
 	case err != nil:
-		return packageLock{}, launcher.Unpinnablef("%s is not what Bun writes: %s", bunLockFile, strings.TrimPrefix(text.ExplainJSON(err).Error(), "hujson: "))
+		return packageLock{}, launcher.Unpinnablef("%v", err)
 	case lock.Version > newestBunLock:
 		return packageLock{}, launcher.Unpinnablef("its %s has lockfileVersion %d, and this bundlec reads up to %d", bunLockFile, lock.Version, newestBunLock)
 	case len(lock.Workspaces) > 1:
@@ -75,6 +69,9 @@ type bunWalk struct {
 func (w bunWalk) follow(names []string, p bunPackage) error {
 	wanted := slices.Concat(slices.Sorted(maps.Keys(p.Dependencies)), slices.Sorted(maps.Keys(p.OptionalDependencies)), slices.Sorted(maps.Keys(p.PeerDependencies)))
 	for _, name := range wanted {
+		if !packageName.MatchString(name) { // With a slash in a name, many paths would lead to one key.
+			return launcher.Unpinnablef("in its %s, %q is not the name of a package", bunLockFile, name)
+		}
 		_, isOptional := p.OptionalDependencies[name]
 		_, isDependency := p.Dependencies[name]
 		found := w.find(names, name)

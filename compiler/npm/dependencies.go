@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -134,27 +135,26 @@ func (e *Ecosystem) describe(ctx context.Context, packages *ir.Packages) error {
 	if err != nil {
 		return err
 	}
-	placed = selectFor(e.platforms, placed)
 	var group errgroup.Group
 	group.SetLimit(parallelFetches)
-	tarballs := make([]*tarball, len(placed))
-	for i, p := range placed {
-		group.Go(func() (err error) {
-			tarballs[i], err = fromTarball(ctx, e, p.Package, readTarball)
-			return err
+	var mu sync.Mutex
+	for _, at := range selectFor(e.platforms, placed) {
+		group.Go(func() error {
+			t, err := fromTarball(ctx, e, at.Package, readTarball)
+			if err != nil {
+				return err
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			p, declared := packages.Tree[at.Path], manifestOf(t.files)
+			p.License = strings.Join(declared.License, " OR ")
+			// npm compiles a package that has a binding.gyp and no script of its own.
+			p.InstallScript = t.files.Has("binding.gyp") || cmp.Or(declared.Scripts["preinstall"], declared.Scripts["install"], declared.Scripts["postinstall"]) != ""
+			packages.Tree[at.Path] = p
+			return nil
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	for i, t := range tarballs {
-		p, declared := packages.Tree[placed[i].Path], manifestOf(t.files)
-		p.License = strings.Join(declared.License, " OR ")
-		// npm compiles a package that has a binding.gyp and no script of its own.
-		p.InstallScript = t.files.Has("binding.gyp") || cmp.Or(declared.Scripts["preinstall"], declared.Scripts["install"], declared.Scripts["postinstall"]) != ""
-		packages.Tree[placed[i].Path] = p
-	}
-	return nil
+	return group.Wait()
 }
 
 // MayInstall reports whether a server is started by a tool that can fetch a

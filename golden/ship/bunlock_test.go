@@ -120,7 +120,7 @@ func TestDependenciesThatCannotBePinnedSayWhy(t *testing.T) {
 		"folder":          {entry(`["a@file:a", {}]`), elsewhere},
 		"no hash":         {entry(`["a@1.0.0", "", {}, ""]`), "no integrity hash for a@1.0.0"},
 		"odd entry":       {entry(`{"version": "1.0.0"}`), `the entry "a" of bun.lock is not what Bun writes`},
-		"conflict":        {entry("\n<<<<<<< HEAD\n"), "bun.lock is not what Bun writes: line 3"},
+		"conflict":        {entry("\n<<<<<<< HEAD\n"), "cannot read line 3 of bun.lock"},
 		"workspaces":      {edit("p/bun.lock", `"workspaces": {`, `"workspaces": {"w": {},`), "has workspaces"},
 		"newer format":    {edit("p/bun.lock", `"lockfileVersion": 1`, `"lockfileVersion": 9`), "lockfileVersion 9"},
 		"added":           {edit("p/package.json", `"a":`, `"b": "1", "a":`), `out of date, and lacks "b"`},
