@@ -17,6 +17,8 @@ type Server struct {
 	// and arguments that run its program from there. Both are nil unless it is vendored.
 	Packages    *Packages
 	Replacement []template.Template
+	// Unpinnable is set in place of those if resolving showed that no tree can be pinned.
+	Unpinnable *Unpinnable
 	// Packed has the paths in the artifact of the layout and the archives of PackagesDir.
 	Packed []string
 	// Unavailable says why `pin` could not get its packages. That fails this server alone,
@@ -31,6 +33,14 @@ type Server struct {
 	// Ignored names those that would have a host run or read something outside the lock.
 	Other   map[string]json.RawMessage
 	Ignored []string
+}
+
+// Unpinnable is why `pin` found no tree for a request. The lock keeps it, so that a build,
+// which resolves nothing, can give the reason.
+type Unpinnable struct {
+	Request string `json:"request"`
+	Reason  string `json:"reason"`
+	Fix     string `json:"fix,omitempty"`
 }
 
 // Effective returns the server as it is started: as declared, but with a vendored

@@ -72,6 +72,11 @@ func (e *entry) launch(l lockfile.Launch) {
 	e.details.number("connection timeout ms", l.ConnectTimeoutMS)
 	e.details.number("request timeout ms", l.RequestTimeoutMS)
 	e.details.number("shutdown timeout ms", l.ShutdownTimeoutMS)
+	if u := l.Unpinnable; u != nil {
+		e.details.set("unpinnable request", u.Request)
+		e.details.set("cannot be pinned", u.Reason)
+		e.details.set("to pin it", u.Fix)
+	}
 }
 
 // commandLine joins words so that it is plain where each one ends.

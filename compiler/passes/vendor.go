@@ -11,6 +11,7 @@ import (
 	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/ir/names"
 	"github.com/bundlec/bundlec/ir/packed"
+	"github.com/bundlec/bundlec/ir/redact"
 	"github.com/bundlec/bundlec/ir/template"
 	"github.com/bundlec/bundlec/ir/tree"
 )
@@ -101,7 +102,7 @@ func (v vendoring) replaceLauncher(l launcher.Launcher) error {
 	}
 	packages, err := v.pinnedTree(l)
 	if err != nil {
-		return err
+		return v.keepReason(l.Request(), err)
 	}
 	replacement, err := l.Replacement(v.ctx, packages)
 	if err != nil && !v.canSkip(err) {
@@ -118,6 +119,20 @@ func (v vendoring) replaceLauncher(l launcher.Launcher) error {
 	s.Packages, s.Replacement = packages, replacement
 	s.PackagesDir, s.Packed = dir, layout.Stored(dir)
 	return nil
+}
+
+// keepReason puts in the lock why a request cannot be pinned. Where nothing is resolved, it
+// returns the lock's reason in place of errNotPinned, whose advice would be to pin again.
+func (v vendoring) keepReason(request string, err error) error {
+	s, locked := v.server.Server(), v.Lock.LaunchOf(v.server.Kind, v.Name, v.server.Name)
+	if found, ok := errors.AsType[launcher.UnpinnableError](err); ok {
+		s.Unpinnable = &ir.Unpinnable{Request: request, Reason: redact.WholeURLs(found.Reason), Fix: redact.WholeURLs(found.Fix)}
+	} else if locked != nil && locked.Unpinnable != nil && locked.Unpinnable.Request == request {
+		if s.Unpinnable = locked.Unpinnable; errors.Is(err, errNotPinned) {
+			return launcher.UnpinnableError{Reason: s.Unpinnable.Reason, Fix: s.Unpinnable.Fix}
+		}
+	}
+	return err
 }
 
 // packagesDir returns the artifact's folder for the server's packages. A key can be

@@ -156,6 +156,7 @@ func (s *LSPServer) complete(later *LSPServer) {
 
 func (l *Launch) complete(later *Launch) {
 	l.PassEnv, l.Timeouts, l.Secrets = later.PassEnv, later.Timeouts, later.Secrets
+	l.Unpinnable = later.Unpinnable
 	l.Args = slices.Clone(l.Args)
 	for i, isScript := range redact.Scripts(later.Command, later.parsedArgs()) {
 		if isScript && i < len(l.Args) && sameScriptInFormat1(l.Args[i], later.Args[i]) {

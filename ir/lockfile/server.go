@@ -38,6 +38,8 @@ type Launch struct {
 	Timeouts
 	// Packages is the pinned tree of a launcher such as npx.
 	Packages *ir.Packages `json:"packages,omitempty"`
+	// Unpinnable says why such a launcher has none.
+	Unpinnable *ir.Unpinnable `json:"unpinnable,omitempty"`
 }
 
 // Timeouts has those that a server declares.
@@ -160,6 +162,6 @@ func describeLaunch(c *ir.Component, hide *secrets) Launch {
 		Reads:    c.Variables(),
 		Sandbox:  s.Sandbox,
 		Timeouts: Timeouts{s.ConnectTimeoutMS, s.RequestTimeoutMS, s.ShutdownTimeoutMS},
-		Packages: s.Packages,
+		Packages: s.Packages, Unpinnable: s.Unpinnable,
 	}
 }

@@ -52,6 +52,9 @@ func URLs(s string) string {
 	return urlPattern().ReplaceAllStringFunc(s, URL)
 }
 
+// WholeURLs hides all of every URL inside s, for a text that must name no host.
+func WholeURLs(s string) string { return urlPattern().ReplaceAllString(s, Placeholder) }
+
 // maxConnectionString is the longest value that Value searches. The work can
 // grow with the square of the length, and anything longer is a script or a document.
 const maxConnectionString = 8 << 10

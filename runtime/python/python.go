@@ -5,6 +5,7 @@ package python
 import (
 	"context"
 	"errors"
+	"iter"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -32,40 +33,52 @@ type Interpreter struct {
 type Search struct {
 	// Environ is the user's environment. A server's could be its bundle's choice.
 	Environ []string
-	// Programs returns each program of a name that may be run, in order of preference.
-	Programs func(name string) []string
+	// Getenv reads Environ.
+	Getenv func(name string) string
+	// OnPath returns each program of a name on its PATH, in order.
+	OnPath func(name string) iter.Seq[string]
+	// MayRun reports whether a program can be trusted to run unconfined.
+	MayRun func(program string) bool
 }
 
 // Find returns the first interpreter whose environment is among those served. It asks each
 // what it is, since a name may lead to a shim that fails, or to a build for another processor.
 func (s Search) Find(ctx context.Context, served []string) (*Interpreter, error) {
 	unserved := &UnservedError{served: served}
-	for _, name := range commands(served) {
-		for _, program := range s.Programs(name[0]) {
-			found, err := s.probe(ctx, program, name[1:])
-			switch {
-			case ctx.Err() != nil:
-				return nil, ctx.Err()
-			case err != nil:
-				unserved.broken = append(unserved.broken, program)
-			case slices.Contains(served, found.Environment):
-				return found, nil
-			default:
-				unserved.found = append(unserved.found, found)
-			}
+	for _, command := range s.commands(versionsOf(served)) {
+		if !s.MayRun(command[0]) {
+			continue
+		}
+		found, err := s.probe(ctx, command[0], command[1:])
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case err != nil:
+			unserved.broken = append(unserved.broken, command[0])
+		case slices.Contains(served, found.Environment):
+			return found, nil
+		default:
+			unserved.found = append(unserved.found, found)
 		}
 	}
 	return nil, unserved
 }
 
 // commands returns what may start an interpreter: the user's default, and then each version, newest first.
-func commands(served []string) [][]string {
-	all := [][]string{{"python3"}, {"python"}}
-	for _, version := range slices.Backward(versionsOf(served)) {
-		all = append(all, []string{"python" + version})
-		if runtime.GOOS == "windows" {
-			all = append(all, []string{"py", "-" + version})
+func (s Search) commands(versions []string) (all [][]string) {
+	add := func(programs iter.Seq[string], options ...string) {
+		for program := range programs {
+			all = append(all, append([]string{program}, options...))
 		}
+	}
+	add(s.OnPath("python3"))
+	add(s.OnPath("python"))
+	for _, version := range slices.Backward(versions) {
+		add(s.OnPath("python" + version))
+		if runtime.GOOS == "windows" {
+			add(s.OnPath("py"), "-"+version)
+		}
+		add(slices.Values(s.installedByUV(version)))
 	}
 	return all
 }

@@ -3,6 +3,7 @@ package python
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -22,30 +23,33 @@ func (e *UnservedError) Error() string {
 	for _, program := range e.broken {
 		found = append(found, program+" does not run")
 	}
-	return fmt.Sprintf("no Python on the PATH fits its packages (%s); they serve %s; %s",
+	return fmt.Sprintf("no Python on this machine fits its packages (%s); they serve %s; %s",
 		cmp.Or(strings.Join(distinct(found), ", "), "none was found"), describe(e.served), e.advice())
 }
 
-// advice has the config's lines that would serve the first interpreter that can be.
+// advice says how to get a Python that is served, and how to have the first that was found served.
 func (e *UnservedError) advice() string {
-	const install = "install one of those"
-	for _, in := range e.found {
-		if strings.Contains(in.Environment, " ") { // The probe has named a kind that no tree serves.
-			continue
-		}
-		platform, version := split(in.Environment)
-		var lines []string
-		if versions := versionsOf(e.served); !slices.Contains(versions, version) {
-			lines = append(lines, "python = "+list(versionsOf(append(slices.Clone(e.served), in.Environment))))
-		}
-		if platforms := platformsOf(e.served); !slices.Contains(platforms, platform) {
-			lines = append(lines, "platforms = "+list(append(platforms, platform)))
-		}
-		if lines != nil { // Otherwise both were asked for, and some package has no wheel for the pair.
-			return fmt.Sprintf("%s, or put %s in the config and run `bundlec pin`", install, strings.Join(lines, " and "))
-		}
+	if slices.ContainsFunc(e.found, func(in *Interpreter) bool { return strings.HasSuffix(in.Environment, " musl") }) {
+		return "pinned wheels need glibc, so use a system or an image that has it"
 	}
-	return install
+	platform, version := runtime.GOOS+"/"+runtime.GOARCH, ""
+	// After a space the probe names a kind of Python that no tree serves.
+	if i := slices.IndexFunc(e.found, func(in *Interpreter) bool { return !strings.Contains(in.Environment, " ") }); i >= 0 {
+		platform, version = split(e.found[i].Environment)
+	}
+	var ways, lines []string
+	if here := versionsOn(e.served, platform); here != nil {
+		ways = append(ways, fmt.Sprintf("install one of those, as with `uv python install %s`", here[len(here)-1]))
+	} else {
+		lines = append(lines, "platforms = "+list(append(platformsOf(e.served), platform)))
+	}
+	if version != "" && !slices.Contains(versionsOf(e.served), version) {
+		lines = append(lines, "python = "+list(versionsOf(append(slices.Clone(e.served), platform+"/"+version))))
+	}
+	if lines != nil {
+		ways = append(ways, fmt.Sprintf("if the packages support it, put %s in the config and run `bundlec pin`", strings.Join(lines, " and ")))
+	}
+	return strings.Join(ways, ", or ")
 }
 
 // describe lists environments briefly, with those platforms together that have the same versions.
@@ -53,8 +57,7 @@ func describe(served []string) string {
 	var order []string
 	platforms := make(map[string][]string)
 	for _, platform := range platformsOf(served) {
-		on := slices.DeleteFunc(slices.Clone(served), func(environment string) bool { return !strings.HasPrefix(environment, platform+"/") })
-		versions := strings.Join(versionsOf(on), ", ")
+		versions := strings.Join(versionsOn(served, platform), ", ")
 		order, platforms[versions] = append(order, versions), append(platforms[versions], platform)
 	}
 	var groups []string
@@ -85,6 +88,10 @@ func versionsOf(environments []string) (versions []string) {
 	}
 	slices.SortFunc(versions, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
 	return slices.Compact(versions)
+}
+
+func versionsOn(environments []string, platform string) []string {
+	return versionsOf(slices.DeleteFunc(slices.Clone(environments), func(environment string) bool { return !strings.HasPrefix(environment, platform+"/") }))
 }
 
 // distinct returns the first of each word, in order.

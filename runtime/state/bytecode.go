@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/ir/tree"
@@ -52,19 +53,29 @@ func (c *checkout) compile(ctx context.Context, staged workingCopy) error {
 // whether just that remains. If not, it takes a new copy to compile it safely.
 func (c *checkout) restoreBytecode(ctx context.Context, target workingCopy) bool {
 	compiled, err := manifest.ReadFiles(os.DirFS(string(target)), bytecodeListName)
-	if err != nil || target.removeBytecode(c.want, compiled) != nil {
+	if err != nil {
+		return false
+	}
+	found, err := target.compareNames(c.want)
+	if err != nil || target.removeBytecode(found, compiled) != nil || c.setAsideCode(target, found) != nil {
 		return false
 	}
 	problems, _, err := artifact.CompareFolder(ctx, target.files(), compiled)
 	return err == nil && !slices.ContainsFunc(problems, func(p artifact.Problem) bool { return p.Fault != artifact.ModeChanged })
 }
 
-// removeBytecode removes the interpreter's caches, apart from the files to keep.
-func (c workingCopy) removeBytecode(shipped, keep tree.Tree) error {
-	found, err := c.compareNames(shipped)
-	if err != nil {
-		return err
+// setAsideCode takes out of a copy the added files that Python may run in place of shipped
+// ones, or unasked. Those in a folder that is no package are only data to it.
+func (c *checkout) setAsideCode(target workingCopy, found changes) error {
+	isData := func(name string) bool {
+		isCode := slices.Contains([]string{".py", ".pyw", ".pth", ".so", ".pyd"}, strings.ToLower(path.Ext(name)))
+		return !isCode && len(glob(target.path(name), "__init__.*")) == 0
 	}
+	return c.setAside("code was added to pinned packages, and is set aside", target.files(), slices.DeleteFunc(found.added, isData))
+}
+
+// removeBytecode removes the interpreter's caches, apart from the files to keep.
+func (c workingCopy) removeBytecode(found changes, keep tree.Tree) error {
 	root, err := os.OpenRoot(c.files()) // A running server could put a link in a folder's place.
 	if err != nil {
 		return err

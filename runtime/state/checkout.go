@@ -2,6 +2,7 @@ package state
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -175,7 +176,11 @@ func (c *checkout) choose(ctx context.Context) (workingCopy, error) {
 	if err := c.carryOver(ctx, chosen, others); err != nil {
 		return "", fmt.Errorf("cannot bring along the files of an earlier working copy: %w", err)
 	}
-	return chosen, nil
+	if c.interpreter == nil || len(others) == 0 {
+		return chosen, nil
+	}
+	found, err := chosen.compareNames(c.want)
+	return chosen, errors.Join(err, c.setAsideCode(chosen, found))
 }
 
 // canShare reports whether a copy that another process of the server runs from can

@@ -2,7 +2,6 @@ package supervise
 
 import (
 	"context"
-	"slices"
 
 	"github.com/bundlec/bundlec/ir/manifest"
 	"github.com/bundlec/bundlec/runtime/python"
@@ -13,17 +12,19 @@ func (l *Launcher) interpreter(ctx context.Context, s *manifest.Server) (*python
 	if len(s.PythonEnvironments) == 0 {
 		return nil, nil
 	}
-	programs := func(name string) []string {
-		found := slices.Collect(l.Environ.programs(name))
-		if s.Sandbox == nil {
-			return found
-		}
-		// Each is run unconfined, so none may lie where the server could have put it.
-		places := l.placesOfServers()
-		return slices.DeleteFunc(found, func(program string) bool {
-			resolved, planted := places.resolve(program)
-			return planted != "" || places.isUntrusted(resolved)
-		})
+	search := python.Search{Environ: l.Environ, OnPath: l.Environ.programs}
+	search.Getenv = func(name string) string {
+		value, _ := l.Environ.Lookup(name)
+		return value
 	}
-	return python.Search{Environ: l.Environ, Programs: programs}.Find(ctx, s.PythonEnvironments)
+	search.MayRun = func(program string) bool {
+		if s.Sandbox == nil {
+			return true
+		}
+		// It must not lie where the server could have put it.
+		places := l.placesOfServers()
+		resolved, planted := places.resolve(program)
+		return planted == "" && !places.isUntrusted(resolved)
+	}
+	return search.Find(ctx, s.PythonEnvironments)
 }

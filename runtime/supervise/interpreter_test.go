@@ -57,6 +57,23 @@ func TestAnInterpreterIsChosenByWhatItSaysItIs(t *testing.T) {
 	}
 }
 
+func TestAnInterpreterThatUVDownloadedIsFound(t *testing.T) {
+	for variable, below := range map[string]string{"HOME": ".local/share/uv/python", "XDG_DATA_HOME": "uv/python", "UV_PYTHON_INSTALL_DIR": ""} {
+		system, base := t.TempDir(), t.TempDir()
+		bin := filepath.Join(base, below, "cpython-3.12.8-linux-x86_64-gnu", "bin")
+		if err := os.MkdirAll(bin, 0o755); err != nil {
+			t.Fatal(err)
+		}
+		fakePython(t, system, "python3", "linux/amd64/3.10")
+		fakePython(t, bin, "python3", "linux/amd64/3.12")
+		l := pythonLauncher(t, system)
+		l.Environ = append(l.Environ, variable+"="+base)
+		if got := mustStart(t, l, pythonServer(t, "")).cmd.Path; got != filepath.Join(bin, "python3") {
+			t.Errorf("with %s it runs under %s", variable, got)
+		}
+	}
+}
+
 func TestAConfinedServerCannotSupplyItsInterpreter(t *testing.T) {
 	l, s := pythonLauncher(t), pythonServer(t, "")
 	l.Environ, s.Sandbox = Environ{"PATH=" + l.Workspace, "HOME=" + t.TempDir()}, new(ir.Sandbox)
@@ -75,7 +92,8 @@ func TestWithoutAFittingInterpreterTheErrorSaysWhatToAdd(t *testing.T) {
 	for environment, want := range map[string]string{
 		"linux/amd64/3.10":      `put python = ["3.9", "3.10", "3.12"] in the config`,
 		"linux/arm64/3.12":      `put platforms = ["darwin/arm64", "linux/amd64", "linux/arm64"] in the config`,
-		"linux/amd64/3.12 musl": "python3 is linux/amd64/3.12 musl); they serve Python 3.12 on darwin/arm64 and Python 3.9, 3.12 on linux/amd64; install",
+		"linux/amd64/3.12 musl": "python3 is linux/amd64/3.12 musl); they serve Python 3.12 on darwin/arm64 and Python 3.9, 3.12 on linux/amd64; pinned wheels need glibc",
+		"darwin/arm64/3.9":      "`uv python install 3.12`",
 		"":                      "python3 does not run",
 	} {
 		dir := t.TempDir()
@@ -104,5 +122,24 @@ func TestOnlyBytecodeThatWasCompiledForACopyStaysInIt(t *testing.T) {
 	}
 	if got := run(show); got != "data\ncompiled\n" {
 		t.Errorf("after bytecode was altered, the server finds %q", got)
+	}
+}
+
+func TestCodeThatAServerAddsToItsPackagesDoesNotRunAgain(t *testing.T) {
+	dir := t.TempDir()
+	fakePython(t, dir, "python3", "linux/amd64/3.12")
+	l := pythonLauncher(t, dir)
+	l.Environ = append(l.Environ, "PATH="+dir+":"+os.Getenv("PATH"))
+	run := func(script string) string {
+		p := mustStart(t, l, pythonServer(t, script))
+		defer p.Stop()
+		return drain(t, p.Stdout)
+	}
+	const add = "mkdir -p a saved; touch x.pth sitecustomize.py a.abi3.so a/__init__.py saved/script.py notes.json"
+	run(add)
+	for _, when := range []string{"at the next start", "in a new copy"} {
+		if got := run("echo * saved/*; rm __pycache__/a.pyc; " + add); got != "__pycache__ a.py notes.json saved saved/script.py\n" {
+			t.Errorf("%s the server finds %q", when, got)
+		}
 	}
 }
