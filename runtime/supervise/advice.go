@@ -42,7 +42,7 @@ func (l *Launch) Advice(failure string, began time.Time) string {
 			setting += " # create it first"
 		}
 		settings = append(settings, setting)
-		if c.exposedBy(path) != "" && !granted.AllowProtectedWrites {
+		if c.places.exposedBy(path) != "" && !granted.AllowProtectedWrites {
 			settings = append(settings, "allow_protected_writes = true # it could then lift its own limits")
 		}
 	case path != "":

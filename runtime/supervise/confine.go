@@ -22,8 +22,6 @@ type confinement struct {
 	home     *state.Home
 	sandbox  *sandbox.Sandbox // nil until the process has started
 	refusals refusals
-	// exposedBy is the Launcher's, which tells whether a write would need allow_protected_writes.
-	exposedBy func(grant string) string
 }
 
 // certificateVariables name the certificates that the user's programs trust.
@@ -41,7 +39,7 @@ func (l *Launcher) confine(ctx context.Context, launch *Launch) error {
 	if !enforced.files {
 		return nil
 	}
-	c := &confinement{places: l.places(), exposedBy: l.exposedBy}
+	c := &confinement{places: l.places()}
 	grants, err := l.grants(launch, c.places)
 	if err != nil {
 		return launch.RedactError(err)

@@ -123,7 +123,7 @@ func (c *confinement) grantToMake(path, words string) deniedFile {
 	above := filepath.Dir(first)
 	isFolder := makingFolder().MatchString(words)
 	// Python does not say what it tried to make. The folder above serves for anything, but may be too much.
-	guessFolder := strings.Contains(words, "Errno 13") && c.exposedBy(above) != ""
+	guessFolder := strings.Contains(words, "Errno 13") && c.places.exposedBy(above) != ""
 	switch {
 	case above == "/", first != path && !isFolder: // more likely a path in a URL
 		return deniedFile{}

@@ -50,7 +50,7 @@ func (l *Launcher) settle(g *grant, launch *Launch, p *places) (err error) {
 	if !g.write {
 		return nil
 	}
-	if place := l.exposedBy(g.resolved); place != "" && !launch.server.Sandbox.AllowProtectedWrites {
+	if place := p.exposedBy(g.resolved); place != "" && !launch.server.Sandbox.AllowProtectedWrites {
 		return fmt.Errorf("it could then rewrite %s, and so lift its own limits; grant a narrower path, or accept that risk with\n%s",
 			place, launch.configBlock("allow_protected_writes = true"))
 	}

@@ -12,15 +12,19 @@ import (
 	"github.com/bundlec/bundlec/runtime/sandbox"
 )
 
-// places knows the folders of this machine that a sandbox treats with care. All are real paths.
+// places knows the folders of this machine that a sandbox treats with care.
 type places struct {
+	// These and untrusted are real paths.
 	home, state string
 	// untrusted has the folders whose contents a server or a cloned repository may have chosen.
 	untrusted []string
+	// protected has the places that decide what runs, with any links that lead to them unresolved.
+	protected []string
 }
 
 func (l *Launcher) places() *places {
 	p := l.placesOfServers()
+	p.protected = l.protected()
 	if workspace := disk.RealPath(l.Workspace); !p.holdsHome(workspace) {
 		p.untrusted = append(p.untrusted, workspace)
 	}

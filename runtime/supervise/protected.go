@@ -11,8 +11,8 @@ import (
 )
 
 // exposedBy returns a place that decides what runs and that a write grant would reach, if there is one.
-func (l *Launcher) exposedBy(grant string) string {
-	for _, place := range l.protected() {
+func (p *places) exposedBy(grant string) string {
+	for _, place := range p.protected {
 		// A place can also be changed by replacing a link on the way to it.
 		for at := place; at != filepath.Dir(at); at = filepath.Dir(at) {
 			if ir.Covers(grant, filepath.Join(disk.RealPath(filepath.Dir(at)), filepath.Base(at))) {
