@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/text"
@@ -135,26 +133,21 @@ func (e *Ecosystem) describe(ctx context.Context, packages *ir.Packages) error {
 	if err != nil {
 		return err
 	}
-	var group errgroup.Group
-	group.SetLimit(parallelFetches)
 	var mu sync.Mutex
-	for _, at := range selectFor(e.platforms, placed) {
-		group.Go(func() error {
-			t, err := fromTarball(ctx, e, at.Package, readTarball)
-			if err != nil {
-				return err
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			p, declared := packages.Tree[at.Path], manifestOf(t.files)
-			p.License = strings.Join(declared.License, " OR ")
-			// npm compiles a package that has a binding.gyp and no script of its own.
-			p.InstallScript = t.files.Has("binding.gyp") || cmp.Or(declared.Scripts["preinstall"], declared.Scripts["install"], declared.Scripts["postinstall"]) != ""
-			packages.Tree[at.Path] = p
-			return nil
-		})
-	}
-	return group.Wait()
+	return launcher.FetchAll(ctx, selectFor(e.platforms, placed), func(_ int, at placedPackage) error {
+		t, err := fromTarball(ctx, e, at.Package, readTarball)
+		if err != nil {
+			return err
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		p, declared := packages.Tree[at.Path], manifestOf(t.files)
+		p.License = strings.Join(declared.License, " OR ")
+		// npm compiles a package that has a binding.gyp and no script of its own.
+		p.InstallScript = t.files.Has("binding.gyp") || cmp.Or(declared.Scripts["preinstall"], declared.Scripts["install"], declared.Scripts["postinstall"]) != ""
+		packages.Tree[at.Path] = p
+		return nil
+	})
 }
 
 // MayInstall reports whether a server is started by a tool that can fetch a

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/manifest"
@@ -19,15 +17,6 @@ import (
 	"github.com/bundlec/bundlec/ir/text"
 	"github.com/bundlec/bundlec/ir/tree"
 )
-
-// Limits on one tree, far above real use.
-const (
-	maxPackages = 10_000
-	maxSize     = 2 << 30
-)
-
-// parallelFetches hides a registry's latency.
-const parallelFetches = 8
 
 // placedPackage is a package with its install path. Its Name is always set.
 type placedPackage struct {
@@ -93,18 +82,12 @@ func checkClashes(layout packed.Layout, loose []tree.File) error {
 			}
 		}
 	}
-	if first, second, found := tree.New(files...).Clash(); found {
-		return launcher.Refuse(fmt.Errorf("%.200q clashes with %.200q on a file system that ignores case or Unicode form", second, first))
-	}
-	return nil
+	return launcher.CheckClashes(tree.New(files...))
 }
 
 // storeAll fetches and reads each package, and passes its tarball to store unless
 // another tree has done so.
 func (e *Ecosystem) storeAll(ctx context.Context, packages []placedPackage, store func(tree.File)) ([]storedPackage, error) {
-	if len(packages) > maxPackages {
-		return nil, launcher.Refuse(fmt.Errorf("there are %d, past the limit of %d", len(packages), maxPackages))
-	}
 	read := func(archive tree.File) (storedPackage, error) {
 		t, err := readTarball(archive)
 		if err != nil {
@@ -114,24 +97,15 @@ func (e *Ecosystem) storeAll(ctx context.Context, packages []placedPackage, stor
 		store(archive)
 		return storedPackage{t, archive.Path, programsIn(t.files)}, nil
 	}
-	// Other trees may be waiting for a fetch, so this tree's failure must not cancel one.
-	group, untilFailure := errgroup.WithContext(ctx)
-	group.SetLimit(parallelFetches)
 	var size atomic.Int64
 	stored := make([]storedPackage, len(packages))
-	for i, p := range packages {
-		group.Go(func() (err error) {
-			if err := untilFailure.Err(); err != nil {
-				return err
-			}
-			stored[i], err = e.stored.Do(published(p.Package), func() (storedPackage, error) { return fromTarball(ctx, e, p.Package, read) })
-			if err == nil && size.Add(stored[i].size) > maxSize {
-				return launcher.Refuse(fmt.Errorf("they unpack to more than the limit of %d GiB", maxSize>>30))
-			}
+	return stored, launcher.FetchAll(ctx, packages, func(i int, p placedPackage) (err error) {
+		stored[i], err = e.stored.Do(published(p.Package), func() (storedPackage, error) { return fromTarball(ctx, e, p.Package, read) })
+		if err != nil {
 			return err
-		})
-	}
-	return stored, group.Wait()
+		}
+		return launcher.CheckSize(size.Add(stored[i].size))
+	})
 }
 
 // shimsFor returns the entries for a top-level package's programs in

@@ -227,7 +227,7 @@ func TestPackLeavesWhatNpmWould(t *testing.T) {
 func TestPackRefusesATreePastTheLimits(t *testing.T) {
 	large := tarOf("blob", string(make([]byte, 16<<20)))
 	fetch := func(context.Context, ir.Package) (tree.File, error) { return large, nil }
-	for count, want := range map[int]string{maxPackages + 1: "limit of 10000", maxSize>>24 + 1: "limit of 2 GiB"} {
+	for count, want := range map[int]string{10_001: "limit of 10000", 2<<30/(16<<20) + 1: "limit of 2 GiB"} {
 		_, err := (&Ecosystem{fetch: fetch}).storeAll(t.Context(), make([]placedPackage, count), func(tree.File) {})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%d packages: got %v, want %q", count, err, want)

@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/manifest"
@@ -15,18 +13,8 @@ import (
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
-// Limits on one tree, far above real use. The size is that of one environment.
-const (
-	maxWheels = 10_000
-	maxSize   = 2 << 30
-)
-
-const (
-	// parallelFetches hides an index's latency.
-	parallelFetches = 8
-	// parallelReads is lower, since a wheel is held in memory while it is read.
-	parallelReads = 2
-)
+// parallelReads is low, since a wheel is held in memory while it is read.
+const parallelReads = 2
 
 // placedWheel is a wheel of a tree, with what Pack learns of it.
 type placedWheel struct {
@@ -41,28 +29,18 @@ func (e *Ecosystem) Pack(ctx context.Context, packages *ir.Packages, store func(
 		return layout, nil, fmt.Errorf("the lock is damaged: %w", err)
 	}
 	wheels := wheelsInOrder(packages)
-	if len(wheels) > maxWheels {
-		return layout, nil, launcher.Refuse(fmt.Errorf("there are %d wheels, past the limit of %d", len(wheels), maxWheels))
-	}
-	// Other trees may be waiting for a fetch, so this tree's failure must not cancel one.
-	group, untilFailure := errgroup.WithContext(ctx)
-	group.SetLimit(parallelFetches)
-	for _, w := range wheels {
-		group.Go(func() (err error) {
-			if err = untilFailure.Err(); err == nil {
-				w.storedWheel, err = e.stored.Do(w.Digest, func() (storedWheel, error) { return e.storeWheel(ctx, w, store) })
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	err = launcher.FetchAll(ctx, wheels, func(_ int, w *placedWheel) (err error) {
+		w.storedWheel, err = e.stored.Do(w.Digest, func() (storedWheel, error) { return e.storeWheel(ctx, w, store) })
+		return err
+	})
+	if err != nil {
 		return layout, nil, err
 	}
 	for _, w := range wheels {
 		layout.Packages = append(layout.Packages, packed.Package{Archive: w.archive, Dir: installedDir, Environments: w.Environments, Files: w.files})
 	}
 	if err := checkInstalled(packages.Environments, wheels, layout); err != nil {
-		return packed.Layout{}, nil, launcher.Refuse(err)
+		return packed.Layout{}, nil, err
 	}
 	return layout, bootstrapFiles(packages.Environments, layout), nil
 }
@@ -101,7 +79,7 @@ func (e *Ecosystem) storeWheel(ctx context.Context, w *placedWheel, store func(t
 
 // checkInstalled returns why the wheels of some environment cannot be installed together.
 func checkInstalled(environments []string, wheels []*placedWheel, layout packed.Layout) error {
-	_, _, mayClash := layout.Files().Clash() // This is rare, and saves a search of each environment.
+	mayClash := launcher.CheckClashes(layout.Files()) != nil // This is rare, and saves a search of each environment.
 	for _, environment := range environments {
 		var size int64
 		for _, w := range wheels {
@@ -109,14 +87,12 @@ func checkInstalled(environments []string, wheels []*placedWheel, layout packed.
 				size += w.size
 			}
 		}
-		if size > maxSize {
-			return fmt.Errorf("for %s they unpack to more than the limit of %d GiB", environment, maxSize>>30)
+		err := launcher.CheckSize(size)
+		if err == nil && mayClash {
+			err = launcher.CheckClashes(layout.For(environment).Files())
 		}
-		if !mayClash {
-			continue
-		}
-		if first, second, found := layout.For(environment).Files().Clash(); found {
-			return fmt.Errorf("the file %.200q clashes with %.200q on a file system that ignores case or Unicode form", second, first)
+		if err != nil {
+			return fmt.Errorf("for %s, %w", environment, err)
 		}
 	}
 	return nil
