@@ -10,6 +10,7 @@ import (
 	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/text"
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
@@ -59,8 +60,8 @@ func (e *Ecosystem) Recognize(s *ir.Server, bundle tree.Tree) (launcher.Launcher
 		ownOption func(string) bool
 		read      func(*reading) error
 	}{
-		{launcher.UVX, oneOf("--from"), (*reading).readTool},
-		{launcher.PipX, oneOf("--spec"), (*reading).readPipX},
+		{launcher.UVX, text.OneOf("--from"), (*reading).readTool},
+		{launcher.PipX, text.OneOf("--spec"), (*reading).readPipX},
 		{launcher.UVRun, isRunOption, (*reading).readRun},
 	} {
 		call, ok := line.Match(form.syntax)

@@ -11,6 +11,7 @@ import (
 	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/text"
 )
 
 const projectFile = "pyproject.toml"
@@ -129,7 +130,7 @@ func (r *reading) importLocalDependencies(own string) {
 	}
 }
 
-var compilesCode = oneOf("maturin mesonpy scikit_build_core.build")
+var compilesCode = text.OneOf("maturin mesonpy scikit_build_core.build")
 
 // importRoot returns the folder that holds a project's modules: its src, or its own.
 func (r *reading) importRoot(dir string, p *pyproject) (string, error) {

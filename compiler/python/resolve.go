@@ -38,7 +38,7 @@ func (c *command) Resolve(ctx context.Context) (*ir.Packages, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(uv.dir)
-	solve, err := c.solver(ctx, uv)
+	p, err := c.problem(ctx, uv)
 	if err != nil {
 		return nil, err
 	}
@@ -53,12 +53,12 @@ func (c *command) Resolve(ctx context.Context) (*ir.Packages, error) {
 	for i, env := range environments {
 		if lead.pylock != nil {
 			group.Go(func() (err error) {
-				outcomes[i], err = solve(groupCtx, env, lead)
+				outcomes[i], err = c.solve(groupCtx, uv, p, env, lead)
 				return err
 			})
 			continue
 		}
-		if outcomes[i], err = solve(ctx, env, lead); err != nil {
+		if outcomes[i], err = c.solve(ctx, uv, p, env, lead); err != nil {
 			return nil, err
 		}
 		lead = outcomes[i].solution
@@ -74,40 +74,44 @@ func (c *command) Resolve(ctx context.Context) (*ir.Packages, error) {
 	return packages, nil
 }
 
-// solver returns the function that resolves one environment.
-func (c *command) solver(ctx context.Context, uv *uv) (func(context.Context, environment, solution) (outcome, error), error) {
-	all, options := c.needs, c.resolverOptions()
+// problem returns what uv is to solve in each environment.
+func (c *command) problem(ctx context.Context, uv *uv) (problem, error) {
+	p := problem{c.requirements, c.constraints, c.resolverOptions()}
 	if os.Getenv("UV_EXCLUDE_NEWER") != "" { // A bundle must not lift the user's own limit.
-		options = slices.DeleteFunc(options, func(option string) bool { return strings.HasPrefix(option, "--exclude-newer=") })
+		p.options = slices.DeleteFunc(p.options, func(option string) bool { return strings.HasPrefix(option, "--exclude-newer=") })
 	}
-	if c.lock != nil {
-		pins, err := c.lock.export(ctx, uv)
-		if err != nil {
-			return nil, err
-		}
-		// Resolving the lock's versions with what was declared shows that they still fit, and that none is missing.
-		all.requirements = slices.Concat(pins, c.lock.declared, c.requirements)
-		if c.lock.changesMetadata() && c.requirements == nil {
-			options = append(options, "--no-deps")
-		}
+	if c.lock == nil {
+		return p, nil
 	}
-	return func(ctx context.Context, env environment, preferred solution) (outcome, error) {
-		if err := c.rulesOut(env); err != nil {
-			return outcome{environment: env, unserved: err}, nil
-		}
-		s, err := uv.compile(ctx, &all, options, env, preferred)
-		if err == nil {
-			err = c.chooseWheels(s.packages, env)
-		}
-		if errors.As(err, new(noSolutionError)) {
-			// uv starts so if two requirements contradict each other, which a lock's own never do.
-			if c.lock != nil && c.requirements == nil && strings.HasPrefix(err.Error(), "Because you require") {
-				err = noSolutionError{c.lock.outOfDate("does not fit what is required: " + err.Error())}
-			}
-			return outcome{environment: env, unserved: err}, nil
-		}
+	pins, err := c.lock.export(ctx, uv)
+	// Resolving the lock's versions with what was declared shows that they still fit, and that none is missing.
+	p.requirements = slices.Concat(pins, c.lock.declared, c.requirements)
+	if c.needsOnlyLock() && c.lock.changesMetadata() {
+		p.options = append(p.options, "--no-deps")
+	}
+	return p, err
+}
+
+// needsOnlyLock reports whether every package must come from the bundle's lock.
+func (c *command) needsOnlyLock() bool { return c.lock != nil && c.requirements == nil }
+
+// solve resolves one environment. That it cannot be served is an outcome, and no error.
+func (c *command) solve(ctx context.Context, uv *uv, p problem, env environment, preferred solution) (outcome, error) {
+	if err := c.rulesOut(env); err != nil {
+		return outcome{environment: env, unserved: err}, nil
+	}
+	s, err := uv.compile(ctx, p, env, preferred)
+	if err == nil {
+		err = c.chooseWheels(s.packages, env)
+	}
+	if !errors.As(err, new(noSolutionError)) {
 		return outcome{environment: env, solution: s}, err
-	}, nil
+	}
+	// uv starts so if two requirements contradict each other, which a lock's own never do.
+	if c.needsOnlyLock() && strings.HasPrefix(err.Error(), "Because you require") {
+		err = noSolutionError{c.lock.outOfDate("does not fit what is required: " + err.Error())}
+	}
+	return outcome{environment: env, unserved: err}, nil
 }
 
 // rulesOut returns why an environment is not worth resolving, or nil.
@@ -130,7 +134,7 @@ func (c *command) chooseWheels(packages []candidate, env environment) error {
 		where, digests := "the index", "the index"
 		if c.lock != nil && c.lock.restrict(p) {
 			where, digests = "both the index and "+c.lock.file, c.lock.file
-		} else if c.lock != nil && c.requirements == nil {
+		} else if c.needsOnlyLock() {
 			return noSolutionError{c.lock.outOfDate("lacks " + p.name + ", which is needed")}
 		}
 		wheel, ok := bestWheel(p.wheels, env)
@@ -182,42 +186,4 @@ func unservedError(wanted string, example outcome, wasResolved bool) error {
 		return errors.New(why)
 	}
 	return launcher.Unpinnablef("it can be installed from wheels in no environment; %s", on)
-}
-
-// merge makes one tree of the environments' solutions.
-func merge(served []outcome) *ir.Packages {
-	slices.SortFunc(served, func(a, b outcome) int { return strings.Compare(a.String(), b.String()) })
-	packages := &ir.Packages{Ecosystem: ir.Python, Tree: make(map[string]ir.Package)}
-	versions := make(map[string]map[string][]ir.Wheel) // by name, then by version
-	for _, o := range served {
-		packages.Environments = append(packages.Environments, o.String())
-		for _, p := range o.packages {
-			if versions[p.name] == nil {
-				versions[p.name] = make(map[string][]ir.Wheel)
-			}
-			versions[p.name][p.version] = addUse(versions[p.name][p.version], p.wheels[0], o.String(), len(served))
-		}
-	}
-	for name, byVersion := range versions {
-		for version, wheels := range byVersion {
-			key := name
-			if len(byVersion) > 1 {
-				key += "@" + version
-			}
-			packages.Tree[key] = ir.Package{Version: version, Wheels: wheels}
-		}
-	}
-	return packages
-}
-
-// addUse records in a sorted list that one of a number of environments uses a wheel.
-func addUse(wheels []ir.Wheel, used ir.Wheel, env string, total int) []ir.Wheel {
-	i, found := slices.BinarySearchFunc(wheels, used, func(a, b ir.Wheel) int { return strings.Compare(a.File, b.File) })
-	if !found {
-		wheels = slices.Insert(wheels, i, used)
-	}
-	if wheels[i].Environments = append(wheels[i].Environments, env); len(wheels[i].Environments) == total {
-		wheels[i].Environments = nil
-	}
-	return wheels
 }

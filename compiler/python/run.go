@@ -14,7 +14,7 @@ import (
 // selectors are the options of `uv run` that choose among the packages of a uv.lock.
 const selectors = "--extra --all-extras --no-extra --group --all-groups --no-group --no-default-groups --dev --no-dev"
 
-var isRunOption = oneOf(selectors + " --project --no-project --frozen --locked --no-sync -m --module -s --script")
+var isRunOption = text.OneOf(selectors + " --project --no-project --frozen --locked --no-sync -m --module -s --script")
 
 // readRun reads `uv run`, whose packages are those of --with, and those of a script's
 // inline metadata or else of a project.

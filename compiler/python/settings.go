@@ -10,18 +10,19 @@ import (
 
 	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/ir/template"
+	"github.com/bundlec/bundlec/ir/text"
 )
 
 // isHarmlessOption reports whether an option changes neither what is installed nor how it runs.
-var isHarmlessOption = oneOf(`-q -qq --quiet -v -vv --verbose --color --no-progress -n --no-cache --cache-dir --offline
+var isHarmlessOption = text.OneOf(`-q -qq --quiet -v -vv --verbose --color --no-progress -n --no-cache --cache-dir --offline
 	--refresh --refresh-package --reinstall --reinstall-package --link-mode --compile-bytecode --native-tls --system-certs
 	--isolated --exact --active --no-editable --no-env-file --no-build --preview
 	--managed-python --no-managed-python --python-preference --no-python-downloads --fetch-missing-python`)
 
-var addsLocalPackages = oneOf("--with-editable --package --all-packages")
+var addsLocalPackages = text.OneOf("--with-editable --package --all-packages")
 
 // isResolverOption reports whether an option of uv's only chooses among an index's versions.
-var isResolverOption = oneOf("--prerelease --resolution --exclude-newer")
+var isResolverOption = text.OneOf("--prerelease --resolution --exclude-newer")
 
 func (r *reading) applyOptions(options []launcher.Option, isOwn func(string) bool) error {
 	// Other options' paths start from --directory, wherever it stands.
@@ -73,7 +74,7 @@ func (r *reading) has(options ...string) bool {
 }
 
 // isHarmlessVariable is for the variables that stand for no option, in an option's spelling.
-var isHarmlessVariable = oneOf(`--project-environment --tool-dir --python-install-dir --python-downloads --http-timeout
+var isHarmlessVariable = text.OneOf(`--project-environment --tool-dir --python-install-dir --python-downloads --http-timeout
 	--frozen --locked --no-config --no-dev --disable-pip-version-check --no-cache-dir`)
 
 // applyVariables reads the server's variables for uv and pip: UV_PYTHON is --python.
@@ -128,7 +129,7 @@ func (r *reading) applySettingsFile(dir string) error {
 	return r.applySettings(file, settings)
 }
 
-var isHarmlessSetting = oneOf(`package managed default-groups dev-dependencies workspace build-backend required-version
+var isHarmlessSetting = text.OneOf(`package managed default-groups dev-dependencies workspace build-backend required-version
 	cache-dir cache-keys no-cache link-mode compile-bytecode native-tls system-certs python-preference python-downloads
 	preview pip publish-url trusted-publishing check-url add-bounds no-build`)
 
@@ -147,7 +148,7 @@ func (n *needs) applySettings(file string, settings map[string]any) error {
 	return nil
 }
 
-var picksIndex = oneOf("--index -i --index-url --default-index --extra-index-url -f --find-links --no-index --config-file")
+var picksIndex = text.OneOf("--index -i --index-url --default-index --extra-index-url -f --find-links --no-index --config-file")
 
 // refuseSetting is the error for an option that cannot be kept, however it was given. An
 // index is one, since the package of the same name in the user's index may be a stranger's.
@@ -159,9 +160,4 @@ func refuseSetting(what, option string) error {
 		}
 	}
 	return launcher.UnpinnableError{Reason: what + " changes what is installed or how it runs", Fix: "launch the server without it"}
-}
-
-// oneOf returns a test for membership in a space-separated list.
-func oneOf(list string) func(string) bool {
-	return func(s string) bool { return slices.Contains(strings.Fields(list), s) }
 }

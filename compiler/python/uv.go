@@ -98,6 +98,9 @@ func errorSummary(stderr string) string {
 	return strings.Join(strings.Fields(anyURL.ReplaceAllString(stderr, "$1$2")), " ")
 }
 
+// problem is what uv is asked: the lines of two files, and options for its resolver.
+type problem struct{ requirements, constraints, options []string }
+
 // candidate is the version of a package that uv chose, with wheels of it.
 type candidate struct {
 	name, version string
@@ -115,12 +118,12 @@ type noSolutionError struct{ error }
 
 func (e noSolutionError) Unwrap() error { return e.error }
 
-// compile resolves requirements for an environment, keeping the versions of another's
+// compile solves a problem for an environment, keeping the versions of another's
 // solution where it can.
-func (u *uv) compile(ctx context.Context, n *needs, options []string, env environment, preferred solution) (solution, error) {
+func (u *uv) compile(ctx context.Context, p problem, env environment, preferred solution) (solution, error) {
 	files := map[string][]byte{
-		"requirements.in": []byte(strings.Join(n.requirements, "\n")),
-		"constraints.in":  []byte(strings.Join(n.constraints, "\n")),
+		"requirements.in": []byte(strings.Join(p.requirements, "\n")),
+		"constraints.in":  []byte(strings.Join(p.constraints, "\n")),
 	}
 	if preferred.pylock != nil {
 		files["pylock.toml"] = preferred.pylock // uv prefers what its output file already has.
@@ -129,7 +132,7 @@ func (u *uv) compile(ctx context.Context, n *needs, options []string, env enviro
 		"pip", "compile", "requirements.in", "--constraints=constraints.in", "--only-binary=:all:",
 		"--format=pylock.toml", "--output-file=pylock.toml", "--python=" + u.interpreter,
 		"--python-platform=" + targets[env.platform].triple, "--python-version=" + env.version,
-	}, options...)...)
+	}, p.options...)...)
 	if err != nil {
 		return solution{}, classify(err)
 	}

@@ -6,9 +6,48 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/bundlec/bundlec/ir"
 )
+
+// merge makes one tree of the environments' solutions.
+func merge(served []outcome) *ir.Packages {
+	slices.SortFunc(served, func(a, b outcome) int { return strings.Compare(a.String(), b.String()) })
+	packages := &ir.Packages{Ecosystem: ir.Python, Tree: make(map[string]ir.Package)}
+	versions := make(map[string]map[string][]ir.Wheel) // by name, then by version
+	for _, o := range served {
+		packages.Environments = append(packages.Environments, o.String())
+		for _, p := range o.packages {
+			if versions[p.name] == nil {
+				versions[p.name] = make(map[string][]ir.Wheel)
+			}
+			versions[p.name][p.version] = addUse(versions[p.name][p.version], p.wheels[0], o.String(), len(served))
+		}
+	}
+	for name, byVersion := range versions {
+		for version, wheels := range byVersion {
+			key := name
+			if len(byVersion) > 1 {
+				key += "@" + version
+			}
+			packages.Tree[key] = ir.Package{Version: version, Wheels: wheels}
+		}
+	}
+	return packages
+}
+
+// addUse records in a sorted list that one of a number of environments uses a wheel.
+func addUse(wheels []ir.Wheel, used ir.Wheel, env string, total int) []ir.Wheel {
+	i, found := slices.BinarySearchFunc(wheels, used, func(a, b ir.Wheel) int { return strings.Compare(a.File, b.File) })
+	if !found {
+		wheels = slices.Insert(wheels, i, used)
+	}
+	if wheels[i].Environments = append(wheels[i].Environments, env); len(wheels[i].Environments) == total {
+		wheels[i].Environments = nil
+	}
+	return wheels
+}
 
 var environmentName = regexp.MustCompile(`^\w+/\w+/3\.\d+$`)
 
