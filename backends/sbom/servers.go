@@ -87,7 +87,7 @@ func endpoint(address string) string {
 
 var (
 	imageParts   = text.LazyRegexp(`^(?:([\w-]+[.:][\w.:-]+|localhost)/)?([\w./-]+)(?::([\w.-]+))?(?:@(sha256:[0-9a-f]{64}))?$`)
-	packageParts = text.LazyRegexp(`^(@?\w[\w./-]*)(?:\[.*\])?(?:(?:==|@)(v?\d+\.\d+\.\d[\w.+!-]*)$|$|[@=<>~! ])`)
+	packageParts = text.LazyRegexp(`^(@?\w[\w./-]*)(?:\[.*\])?(?:==(\d[\w.+!-]*)$|@(v?\d+\.\d+\.\d[\w.+!-]*)$|$|[@=<>~! ])`)
 
 	// purlTypes has the package URL's type for a launcher's first word.
 	purlTypes = map[string]string{
@@ -102,6 +102,12 @@ func fetchedComponent(launcher, request string) component {
 	c := component{Type: "application", Name: redact.URLs(request)}
 	c.Ref = "fetched:" + program + ":" + c.Name
 	image, pkg := imageParts().FindStringSubmatch(request), packageParts().FindStringSubmatch(request)
+	purlType := purlTypes[program]
+	if name, ok := strings.CutPrefix(request, "npm:"); ok { // This is how Deno names a package of npm's.
+		purlType, pkg = "npm", packageParts().FindStringSubmatch(name)
+	}
+	// To npm, "owner/name" is a repository.
+	isRepository := strings.Contains(request, "://") || purlType == "npm" && pkg != nil && pkg[1][0] != '@' && strings.Contains(pkg[1], "/")
 	switch {
 	case (program == "docker" || program == "podman") && image != nil:
 		c.Type, c.Name, c.Version, c.Hashes = "container", image[2], cmp.Or(image[3], image[4]), integrityHash(image[4])
@@ -109,9 +115,9 @@ func fetchedComponent(launcher, request string) component {
 		if image[1] != "" {
 			c.PURL += "?repository_url=" + url.QueryEscape(image[1])
 		}
-	case purlTypes[program] != "" && pkg != nil && !strings.Contains(request, "://"):
-		c.Name, c.Version = pkg[1], pkg[2]
-		c.PURL = packageURL(purlTypes[program], c.Name, c.Version)
+	case purlType != "" && pkg != nil && !isRepository:
+		c.Name, c.Version = pkg[1], cmp.Or(pkg[2], pkg[3])
+		c.PURL = packageURL(purlType, c.Name, c.Version)
 	}
 	unknown := ""
 	if c.Version == "" {

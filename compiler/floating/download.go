@@ -6,6 +6,8 @@ import (
 
 	"github.com/bundlec/bundlec/compiler/launcher"
 	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/redact"
 	"github.com/bundlec/bundlec/ir/template"
 	"github.com/bundlec/bundlec/ir/text"
 )
@@ -20,6 +22,8 @@ type downloader struct {
 	locked string
 	// also are the options whose values are fetched too.
 	also string
+	// instead are the options that name the packages, so that the operand is a program of theirs.
+	instead string
 	// fixed are the options with which it fetches nothing, or only what hashes fix.
 	fixed string
 	// fetches, unless nil, reports whether an operand is downloaded. By default all are but paths.
@@ -64,10 +68,10 @@ func findDownload(line launcher.CommandLine) (download, bool) {
 
 // fetched returns the operands and options that name something to download.
 func (d download) fetched() []launcher.Option {
-	isFetched := text.OneOf(d.also)
+	isFetched := text.OneOf(d.also + " " + d.instead)
 	named := slices.DeleteFunc(slices.Clone(d.call.Options), func(o launcher.Option) bool { return !isFetched(o.Name) })
-	if len(named) > 0 && !d.installs {
-		return named // The operand may be a program of theirs.
+	if d.call.Has(d.instead) {
+		return named
 	}
 	for _, o := range d.operands {
 		// To install from a folder is to fetch its dependencies.
@@ -87,9 +91,13 @@ func (d download) version() string {
 	return ""
 }
 
+// maxName is how much of an operand a message shows.
+const maxName = 200
+
 // finding returns how the download floats, or nil.
 func (d download) finding() *Finding {
-	if d.call.Has(d.fixed + " --help --dry-run") {
+	isFixed := text.OneOf(d.fixed + " --help --dry-run")
+	if slices.ContainsFunc(d.call.Options, func(o launcher.Option) bool { return isFixed(o.Name) && o.Value != "false" }) {
 		return nil
 	}
 	fetched := d.fetched()
@@ -114,6 +122,9 @@ func (d download) finding() *Finding {
 	if names == nil {
 		return nil
 	}
+	for i, name := range names { // The value of an option that we do not know passes for an operand.
+		names[i] = text.Summary(redact.Value(name), maxName)
+	}
 	f := floats(strings.Join(names, " and "), d.call.Form)
 	f.Vendorable = d.vendorable
 	if exact != nil {
@@ -127,8 +138,8 @@ func (d download) finding() *Finding {
 	return f
 }
 
-// Fetches returns the form of launcher that a server's own command is, such as "docker run", and
-// what it is asked to download, exact or not. The form is empty for any other command.
+// Fetches returns the form of the first launcher that a server's command runs, such as "docker run",
+// and what it is asked to download, exact or not. The form is empty if there is none.
 // The words are templates in their text form, as the lock has them.
 func Fetches(command string, args []string) (form string, names []string) {
 	s := &ir.Server{}
@@ -137,9 +148,10 @@ func Fetches(command string, args []string) (form string, names []string) {
 		arg, _ := template.Parse(word)
 		s.Args = append(s.Args, arg)
 	}
-	d, _ := findDownload(launcher.Parse(s))
-	for _, o := range d.fetched() {
-		form, names = d.call.Form, append(names, o.Value)
+	t := newTracer(&ir.Bundle{})
+	t.run(t.start(diag.Pos{}, ".", append([]string{command}, args...)[launcher.Parse(s).Start:]...))
+	for _, o := range t.first.fetched() {
+		form, names = t.first.call.Form, append(names, o.Value)
 	}
 	return form, names
 }

@@ -33,7 +33,7 @@ func matches(pattern string) func(string) bool {
 }
 
 var languages = []language{
-	{shell.Script.Bash, ".sh .bash .zsh", launcher.NewSyntax("sh, bash, zsh, dash, ksh, ash, fish, source, ., eval", "-o -euo -eo"), matches(`^-[a-z]*c$`)},
+	{shell.Script.Bash, ".sh .bash .zsh", launcher.NewSyntax("sh, bash, zsh, dash, ksh, ash, fish, source, ., eval, trap", "-o -euo -eo"), matches(`^-[a-z]*c$`)},
 	{shell.Script.Lines, ".cmd .bat", launcher.NewSyntax("cmd", ""), matches(`(?i)^/[ck]$`)},
 	{shell.Script.Lines, ".ps1", launcher.NewSyntax("pwsh, powershell, iex, invoke-expression", "-ExecutionPolicy -ep -WindowStyle"), matches(`(?i)^-c(ommand)?$`)},
 	{shell.Script.Python, ".py", launcher.NewSyntax("python, py", "-W -X"), matches(`^-c$`)},
@@ -46,8 +46,11 @@ var isEvalOption = text.OneOf("-e -p --eval")
 
 // interpret follows a command that runs code: an argument, a file of the bundle, or its input.
 func (t *tracer) interpret(s step, line launcher.CommandLine) {
-	if strings.HasPrefix(s.Words[0], "${") && strings.HasSuffix(s.Words[0], "}") {
-		line.Program = "python" // Scripts search for this one most, and a file's name still picks its language.
+	// Scripts search for Python most, and a file's name still picks its language. Yet the
+	// program may be another, such as jq, so what it is fed does not count as code.
+	isGuess := strings.HasPrefix(line.Program, "${") && strings.HasSuffix(line.Program, "}")
+	if isGuess {
+		line.Program, s.Input = "python", ""
 	}
 	for _, l := range languages {
 		call, ok := line.Match(l.programs)
@@ -62,6 +65,8 @@ func (t *tracer) interpret(s step, line launcher.CommandLine) {
 			t.runRest(s, rest)
 		case line.Program == "eval":
 			t.readInline(s, l, strings.Join(line.Words, " "), nil)
+		case line.Program == "trap" && len(rest) > 0:
+			t.readInline(s, l, rest[0], nil)
 		case flag >= 0 && text.OneOf("cmd pwsh powershell")(line.Program): // All that follows is the code.
 			t.readInline(s, l, strings.Join(line.Words[flag+1:], " "), nil)
 		case flag >= 0 && flag < call.Operand && len(rest) > 0:
@@ -69,20 +74,40 @@ func (t *tracer) interpret(s step, line launcher.CommandLine) {
 		case len(rest) == 0 || call.Has("- -s"):
 			t.readInline(s, l, s.Input, nil)
 		default:
-			t.reportIfFetched(s, rest[0])
+			if !isGuess {
+				t.reportIfFetched(s, "a program", rest[0])
+			}
 			if file, ok := t.file(s, rest[0]); ok {
 				t.readFile(s, file, line.Program, rest[1:])
 				t.checkImports(line, call, file)
+				t.readPassedScript(s, file, rest[1:])
 			}
 		}
 		return
 	}
 }
 
+// readPassedScript follows `node runner.js hook.js`. Outside a shell we cannot see what becomes of
+// an argument, so one script that is given another of its language is taken to run it.
+func (t *tracer) readPassedScript(s step, runner tree.File, args []string) {
+	l := languageOf(runner)
+	if len(args) == 0 || l <= 0 { // The first language is the shell's.
+		return
+	}
+	if file, ok := t.file(s, args[0]); ok && languageOf(file) == l {
+		t.readFile(s, file, "", args[1:])
+	}
+}
+
+// languageOf returns the index of the language that a file's name asks for, or -1.
+func languageOf(file tree.File) int {
+	return slices.IndexFunc(languages, func(l language) bool { return text.OneOf(l.extensions)(strings.ToLower(path.Ext(file.Path))) })
+}
+
 // readInline reads code that stands in a command, whose position it keeps.
 func (t *tracer) readInline(s step, l language, code string, args []string) {
 	if _, isOutput := shell.Printer(code); isOutput {
-		t.reportIfFetched(s, code)
+		t.reportIfFetched(s, "a program", code)
 		return
 	}
 	if len(args) == 0 {
@@ -127,7 +152,7 @@ func (t *tracer) readFile(s step, file tree.File, program string, args []string)
 			program = words[1]
 		}
 	}
-	byExtension := slices.IndexFunc(languages, func(l language) bool { return text.OneOf(l.extensions)(strings.ToLower(path.Ext(file.Path))) })
+	byExtension := languageOf(file)
 	byProgram := slices.IndexFunc(languages, func(l language) bool {
 		_, ok := commandLine([]string{program}).Match(l.programs)
 		return ok

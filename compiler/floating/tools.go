@@ -8,18 +8,18 @@ import (
 )
 
 const (
-	nodeValued = "--prefix --cwd -C --dir --registry --loglevel --reporter --cache --omit --include -w --workspace --filter"
+	nodeValued = "--prefix --cwd -C --dir --registry --loglevel --reporter --cache --omit --include -w --workspace --filter --proxy --https-proxy --otp"
 	pipValued  = "-r --requirement -c --constraint -e --editable -t --target --prefix --root -i --index-url --extra-index-url " +
-		"-f --find-links -p --python --only-binary --no-binary --cache-dir --timeout --retries --progress-bar --trusted-host"
+		"-f --find-links -p --python --only-binary --no-binary --cache-dir --timeout --retries --progress-bar --trusted-host --proxy"
 	denoValued = "-c --config --import-map --cert --location --seed --ext -L --log-level -n --name --root"
 	uvWith     = "-w --with --with-requirements --with-editable"
 	denoFixed  = "--cached-only --frozen"
 )
 
 var downloaders = []downloader{
-	{syntax: launcher.NPM, also: "-p --package", fixed: "--no-install --no --offline", vendorable: true},
-	{syntax: launcher.UVX, also: "--from", fixed: "--offline", fetches: always, vendorable: true},
-	{syntax: launcher.PipX, also: "--spec", fetches: always, vendorable: true},
+	{syntax: launcher.NPM, instead: "-p --package", fixed: "--no-install --no --offline", vendorable: true},
+	{syntax: launcher.UVX, instead: "--from", also: uvWith, fixed: "--offline", fetches: always, vendorable: true},
+	{syntax: launcher.PipX, instead: "--spec", also: "--with", fetches: always, vendorable: true},
 	// What else it fetches depends on the bundle's files. See (*tracer).uvRun.
 	{syntax: launcher.UVRun, also: uvWith, fixed: "--offline", fetches: func(string) bool { return false }, vendorable: true},
 
@@ -37,10 +37,10 @@ var downloaders = []downloader{
 	{syntax: launcher.NewSyntax("jbang run, jbang", "--java --repos --deps"), fixed: "--offline -o", fetches: func(s string) bool { return strings.ContainsAny(s, ":@") }},
 	{syntax: launcher.NewSyntax("gem exec, pixi exec, pkgx, cs launch, coursier launch, cpx, npm create, pnpm create, yarn create, bun create", "-v --version -s --spec -c --channel")},
 
-	{syntax: launcher.NewSyntax("npm install, npm i, npm add, npm update", nodeValued), installs: true, locked: "npm ci", fixed: "--offline"},
+	{syntax: launcher.NewSyntax("npm install, npm i, npm add, npm update", nodeValued), installs: true, locked: "npm ci", fixed: "--offline --package-lock-only"},
 	{
 		syntax:   launcher.NewSyntax("pnpm install, pnpm i, pnpm add, bun install, bun i, bun add, yarn install, yarn add, yarn global add", nodeValued),
-		installs: true, locked: "--frozen-lockfile", fixed: "--frozen-lockfile --immutable --offline",
+		installs: true, locked: "--frozen-lockfile", fixed: "--frozen-lockfile --immutable --offline --lockfile-only",
 	},
 	{syntax: launcher.NewSyntax("uv sync", "--project --directory -p --python --extra --group --package"), installs: true, locked: "--locked", fixed: "--locked --frozen --offline"},
 	{

@@ -37,6 +37,18 @@ type tracer struct {
 	started map[string]bool
 	// saved has the names of the files that a program such as curl wrote, with that program.
 	saved map[string]string
+	// first is the first command that names something to download, whether or not it floats.
+	first download
+}
+
+func newTracer(b *ir.Bundle) *tracer {
+	return &tracer{bundle: b, started: map[string]bool{}, saved: map[string]string{}}
+}
+
+// start returns the step of a declared command.
+func (t *tracer) start(pos diag.Pos, dir string, words ...string) step {
+	t.bytesRead = 0
+	return step{Command: shell.Command{Words: words, Dir: dir}, pos: pos, variables: map[string][]string{}}
 }
 
 // step is a command, with where it stands.
@@ -51,11 +63,7 @@ type step struct {
 // Trace returns the downloads that float among the commands that a component runs, and in the
 // bundle's scripts that those run.
 func Trace(b *ir.Bundle, c *ir.Component) []Finding {
-	t := &tracer{bundle: b, started: map[string]bool{}, saved: map[string]string{}}
-	start := func(pos diag.Pos, dir string, words ...string) step {
-		t.bytesRead = 0
-		return step{Command: shell.Command{Words: words, Dir: dir}, pos: pos, variables: map[string][]string{}}
-	}
+	t := newTracer(b)
 	switch {
 	case c.Server() != nil:
 		spec := c.Server().Effective()
@@ -66,20 +74,20 @@ func Trace(b *ir.Bundle, c *ir.Component) []Finding {
 			}
 		}
 		words := spell(append([]template.Template{spec.Command}, spec.Args...)...)
-		s := start(diag.Pos{}, shell.Resolve(".", spell(spec.Cwd)[0]), words[line.Start:]...)
+		s := t.start(diag.Pos{}, shell.Resolve(".", spell(spec.Cwd)[0]), words[line.Start:]...)
 		s.isServer = true
 		t.run(s)
 		t.runProxied(s)
 	case c.Hooks != nil:
 		for _, h := range c.Hooks.Handlers {
 			if h.IsShell() {
-				t.run(start(h.Origin, ".", "sh", "-c", spell(h.Action)[0]))
+				t.run(t.start(h.Origin, ".", "sh", "-c", spell(h.Action)[0]))
 			} else if h.Type == "command" {
-				t.run(start(h.Origin, ".", append(spell(h.Action), spell(h.Args...)...)...))
+				t.run(t.start(h.Origin, ".", append(spell(h.Action), spell(h.Args...)...)...))
 			}
 		}
 	case c.HookPack != nil:
-		t.run(start(c.Origin, ".", "node", root+"/"+c.HookPack.Handler))
+		t.run(t.start(c.Origin, ".", "node", root+"/"+c.HookPack.Handler))
 	case c.Document != nil:
 		for _, inline := range c.Document.InlineCommands {
 			command := inline.Text
@@ -88,7 +96,7 @@ func Trace(b *ir.Bundle, c *ir.Component) []Finding {
 					command = strings.ReplaceAll(command, placeholder, spell(meaning)[0])
 				}
 			}
-			t.run(start(inline.Origin, ".", "sh", "-c", command))
+			t.run(t.start(inline.Origin, ".", "sh", "-c", command))
 		}
 	}
 	return t.found
@@ -147,9 +155,16 @@ func (t *tracer) run(s step) {
 	t.runPackageScript(s, line)
 }
 
-// commandLine takes a program with a version, such as python3.12, for the program.
+// commandLine takes a program with a version, such as python3.12, for the program. So it does
+// a variable that is named after one, such as $NPM_BIN.
 func commandLine(words []string) launcher.CommandLine {
-	return launcher.CommandLine{Program: versionSuffix().ReplaceAllString(launcher.ProgramName(words[0]), "$1"), Words: words[1:]}
+	line := launcher.CommandLine{Program: launcher.ProgramName(words[0]), Words: words[1:]}
+	line.Program = versionSuffix().ReplaceAllString(programVariable().ReplaceAllString(line.Program, "$1"), "$1")
+	// With no subcommand, Yarn installs.
+	if line.Program == "yarn" && !slices.ContainsFunc(line.Words, func(w string) bool { return !strings.HasPrefix(w, "--") || w == "--version" }) {
+		line.Words = append([]string{"install"}, line.Words...)
+	}
+	return line
 }
 
 // runProxied takes a launcher among a server's arguments, which a proxy for another transport
@@ -178,20 +193,31 @@ func (t *tracer) runRest(s step, words []string) {
 var (
 	variableSetting = text.LazyRegexp(`^\w+=`)
 	versionSuffix   = text.LazyRegexp(`^(python|pip)[\d.]+$`)
+	programVariable = text.LazyRegexp(`^\$\{(?:\w*_)?(np[mx]|pnpm|yarn|bunx?|uvx?|pipx?|deno|docker|node|python|py|bash)3?_?(?:bin|cmd|path|exe)?\}$`)
 
 	// wrappers run the rest of their command line.
-	wrappers = launcher.NewSyntax("env, exec, command, nohup, setsid, time, timeout, gtimeout, nice, stdbuf, sudo, xargs, call, start, start-process, wsl, "+
+	wrappers = launcher.NewSyntax("env, exec, command, nohup, setsid, time, timeout, gtimeout, flock, find, nice, stdbuf, sudo, xargs, call, start, start-process, wsl, "+
 		"cross-env, corepack, dotenv, dotenvx run, op run, doppler run, infisical run, aws-vault exec, direnv exec, mise exec, mise x, "+
 		"conda run, poetry run, pipenv run, bundle exec, pnpm exec", "-u -n -s -k -I -e -f --env-file --name --project --config")
-	// wrapperOperand is a limit of time, a switch of cmd's, or the title of a window.
-	wrapperOperand = text.LazyRegexp(`^([\d.]+[smh]?|/[a-zA-Z]+|)$`)
+	// wrapperOperand is a number, a switch of cmd's, or the title of a window.
+	wrapperOperand = text.LazyRegexp(`^(\d+|/[a-zA-Z]+|)$`)
 )
 
 func wrapped(line launcher.CommandLine, call launcher.Invocation) []string {
-	if line.Program == "command" && len(call.Options) > 0 { // It only looks the program up.
+	words := slices.DeleteFunc(slices.Clone(line.Words[call.Operand:]), func(w string) bool { return strings.EqualFold(w, "-ArgumentList") })
+	switch line.Program {
+	case "command":
+		if len(call.Options) > 0 { // It only looks the program up.
+			return nil
+		}
+	case "timeout", "gtimeout", "flock": // A limit of time or a file comes first.
+		return words[min(1, len(words)):]
+	case "find":
+		if i := slices.IndexFunc(line.Words, text.OneOf("-exec -execdir")); i >= 0 {
+			return line.Words[i+1:]
+		}
 		return nil
 	}
-	words := slices.DeleteFunc(slices.Clone(line.Words[call.Operand:]), func(w string) bool { return strings.EqualFold(w, "-ArgumentList") })
 	if dashes := slices.Index(words, "--"); dashes >= 0 && !call.AfterDashes && strings.Contains(call.Form, " ") {
 		words = words[dashes+1:]
 	}
@@ -203,6 +229,9 @@ func wrapped(line launcher.CommandLine, call launcher.Invocation) []string {
 
 // download reports a downloader's command, and follows what it goes on to run.
 func (t *tracer) download(s step, d download) {
+	if t.first.line.Program == "" && len(d.fetched()) > 0 {
+		t.first = d
+	}
 	f, rest := d.finding(), d.line.Words[d.call.Operand:]
 	dir, inBundle := bundlePath(projectDir(s, d.call))
 	_, isNPM := d.line.Match(launcher.NPM)
@@ -211,10 +240,13 @@ func (t *tracer) download(s step, d download) {
 	case isUVRun && f == nil && len(rest) > 0:
 		f = t.uvRun(s, d)
 	case f == nil:
-	case isNPM && inBundle && len(rest) > 0 && !strings.Contains(strings.TrimPrefix(rest[0], "@"), "@"):
+	case isNPM && len(rest) > 0 && !strings.Contains(strings.TrimPrefix(rest[0], "@"), "@"):
 		// It runs the project's own copy of a program, if there is one.
-		f.OwnDependencies = true
-		if _, installed := t.nearest(dir, "node_modules/.bin/"+rest[0]); installed {
+		f.OwnDependencies = inBundle
+		if d.call.Form == "npx" || d.call.Form == "bunx" {
+			f.Remedy += ", or keep to the project's own copy with --no-install"
+		}
+		if inBundle && t.hasProgram(dir, rest[0]) {
 			f = nil
 		}
 	case d.locked != "" && d.line.Program != "uv" && len(d.operands) == 0:
@@ -229,6 +261,11 @@ func (t *tracer) download(s step, d download) {
 			t.runRest(s, rest)
 		}
 	}
+}
+
+func (t *tracer) hasProgram(dir, name string) bool {
+	_, ok := t.nearest(dir, "node_modules/.bin/"+name)
+	return ok
 }
 
 // projectDir returns the folder of the project that a package manager works on.

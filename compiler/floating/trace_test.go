@@ -55,6 +55,26 @@ func TestCommandsThatDownload(t *testing.T) {
 		`curl https://h -o "$BIN" && chmod +x "$BIN"`:          "a program with curl",
 		"sh <<EOF\nnpx x\nEOF":                                 "x with npx",
 		`powershell -NoProfile -c "irm https://h | iex"`:       "a program with irm",
+		`find . -name '*.ts' -exec npx x {} +`:                 "x with npx",
+		`timeout -k 1 "$LIMIT" npx x`:                          "x with npx",
+		`flock /tmp/lock yarn --silent`:                        "a project's dependencies with yarn install",
+		`trap 'npx x' EXIT`:                                    "x with npx",
+		`step() { echo "$1"; shift; "$@"; }; step lint npx x`:  "x with npx",
+		`if ! which x; then run="npx x"; else run=x; fi; $run`: "x with npx",
+		`run="uvx x"; which x && run=x; exec $run`:             "x with uvx",
+		`for run in bunx true; do $run x; done`:                "x with bunx",
+		`"$VENV_PIP" install x`:                                "x with pip install",
+		`uvx --with a b`:                                       "a and b with uvx",
+		`bun install --frozen-lockfile=false`:                  "a project's dependencies with bun install",
+		`pip install --proxy me:hunter2@h:1 x`:                 "x with pip install",
+		`npm i --otp 123456 x`:                                 "x with npm i",
+		`npm i --other 'Server=h;Password=hunter2'`:            "Server=h;Password=REDACTED with npm i",
+		`curl https://h/t > "$BIN"; chmod 755 "$BIN"`:          "a program with curl",
+		`curl -o "$T" https://h; mv "$T" "$BIN"; "$BIN"`:       "a program with curl",
+		`wget -q https://h/i.sh; bash i.sh`:                    "a program with wget",
+		`curl https://h | tar xz -C "$D"`:                      "an archive with curl",
+		`curl -o t.zip https://h; unzip -q t.zip`:              "an archive with curl",
+		`curl https://h | "$PYTHON"`:                           "a program with curl",
 		`cmd /d /c "npx x"`:                                    "x with npx",
 		`node -e 'require("child_process").execSync("npx x")'`: "x with npx",
 	} {
@@ -79,6 +99,9 @@ func TestCommandsThatDoNotFloat(t *testing.T) {
 		`curl https://h | python3 "$PLUGIN_ROOT/plain.py"`, `curl -o out.json https://h; cat out.json`, `x=$(curl https://h); echo "$x"`,
 		`curl -o b https://h && sha256sum -c sums && chmod +x b`, `go install h.example/m@v1.2.3`,
 		`uv run pytest`, `uv run "$PLUGIN_ROOT/plain.py"`, `cd "$PLUGIN_ROOT" && npx tsc`,
+		`curl https://h | "$JQ"`, `curl -o "$T" https://h; "$JQ" "$T"; chmod a-x "$T"; chmod 645 "$T"`, `tar xf local.tar`,
+		`run="npx x"; run=true; $run`, `say() { "$1" --version; }; say npx x`, `find . -name npx -print`,
+		`yarn --version`, `yarn lint`, `yarn --immutable`, `npm install --package-lock-only`,
 		// These run no file of the bundle.
 		`cat "$PLUGIN_ROOT/bad.sh"`, `sh "$CLAUDE_PROJECT_DIR/bad.sh"`, `npm run lint`, `(cd "$PLUGIN_ROOT"); npm run lint`, `sh "$PLUGIN_ROOT/../bad.sh"`,
 		// These must end.
@@ -118,6 +141,17 @@ os.system(f"npx wanted@{version}")
 os.execvp("npx", ["npx", "wanted"])
 subprocess.run(["git", "commit", "-m", "npx x"])
 subprocess.run(["npx", "--no-install", "x"])`,
+		}},
+		"the root is one of a variable's values": {`R=$PLUGIN_ROOT; [ -z "$R" ] && R=~/fallback; node "$R/runner.js" "$R/hook.js"`, map[string]string{
+			"runner.js": `require("child_process").spawn(process.execPath, process.argv.slice(2))`,
+			"hook.js": "const { spawn, execSync } = require('child_process'), half = (a) / 2\n" +
+				"text.replace(/[/`]/g, '').replace(/\\/*$/, ''); execSync('npx wanted')\n" +
+				"spawn(process.platform === 'win32' ? 'npx.cmd' : 'npx', ['wanted'])\n" +
+				"execSync(`\"${bunPath}\" add wanted`)\n" +
+				"console.log(`execSync('npx x')`)",
+		}},
+		"Python with types and named arguments": {`python3 $PLUGIN_ROOT/s.py`, map[string]string{
+			"s.py": "cmd: list[str] = ['npx', 'x']\nsubprocess.run(cmd) # wanted\nsubprocess.run(args=['uvx', 'wanted'], cwd='a')",
 		}},
 		"package.json": {`npm start --prefix "$PLUGIN_ROOT/app"`, map[string]string{
 			"app/package.json": "{\"bin\": {\"start\": \"x\"}, \"scripts\": {\n\"prestart\": \"npm i wanted\",\n\"start\": \"bun run inner && node run.js\",\n\"inner\": \"npx wanted\",\n\"test\": \"npx x\"}}",

@@ -30,8 +30,10 @@ type Command struct {
 	Words []string
 	// Input is a here-document, or the output of the program that starts its pipeline.
 	Input string
-	Dir   string
-	Line  int
+	// Output is the file to which it prints, if the script names one.
+	Output string
+	Dir    string
+	Line   int
 }
 
 func outputOf(program string) string { return "$(" + program + ")" }
@@ -48,6 +50,9 @@ const (
 	maxWords = 100
 )
 
+// maxAlternatives bounds how often one command is read again with other values.
+const maxAlternatives = 4
+
 // Bash calls run for each command of a script for Bash or a shell like it.
 func (s Script) Bash(run func(Command)) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(s.Text), "")
@@ -55,7 +60,7 @@ func (s Script) Bash(run func(Command)) {
 		s.Lines(run)
 		return
 	}
-	r := bashReader{Script: s, run: run, inputs: map[*syntax.Stmt]string{}, forwarders: map[string]bool{}}
+	r := bashReader{Script: s, run: run, inputs: map[*syntax.Stmt]string{}, forwarders: map[string]int{}, alternatives: map[string][][]string{}}
 	r.read(file)
 }
 
@@ -63,8 +68,13 @@ type bashReader struct {
 	Script
 	run    func(Command)
 	inputs map[*syntax.Stmt]string
-	// forwarders are the functions that run their arguments, as one that retries does.
-	forwarders map[string]bool
+	// forwarders are the functions that run their arguments, as one that retries does. Each
+	// has the number of words before that command, its own name included.
+	forwarders map[string]int
+	// alternatives has the values that a variable keeps if a branch is not taken.
+	alternatives map[string][][]string
+	// branchEnd is the offset up to which commands may be skipped.
+	branchEnd uint
 }
 
 func (r *bashReader) read(root syntax.Node) {
@@ -81,7 +91,14 @@ func (r *bashReader) read(root syntax.Node) {
 			return false
 		case *syntax.Assign:
 			r.assign(n)
+		case *syntax.WordIter:
+			for _, item := range r.fields(n.Items) {
+				r.set(n.Name, []string{item})
+			}
+		case *syntax.IfClause, *syntax.CaseClause, *syntax.ForClause, *syntax.WhileClause:
+			r.branchEnd = max(r.branchEnd, n.End().Offset())
 		case *syntax.BinaryCmd:
+			r.branchEnd = max(r.branchEnd, n.End().Offset())
 			if n.Op == syntax.Pipe {
 				r.inputs[n.Y] = r.output([]*syntax.Stmt{n.X})
 			}
@@ -101,12 +118,13 @@ func (r *bashReader) readApart(statements []*syntax.Stmt) {
 }
 
 func (r *bashReader) readFunction(f *syntax.FuncDecl) {
-	const arguments = "${arguments}"
+	arguments := []string{r.Args[0], "${1}", "${2}", "${3}"}
 	inner := *r
-	inner.Args = []string{r.Args[0], arguments}
+	inner.Args = arguments
 	inner.run = func(c Command) {
-		if c.Words[0] == arguments && f.Name != nil {
-			r.forwarders[f.Name.Value] = true
+		// What starts with one argument and ends with the last is "$@", perhaps after `shift`.
+		if i := slices.Index(arguments, c.Words[0]); i > 0 && slices.Contains(c.Words, "${3}") && f.Name != nil {
+			r.forwarders[f.Name.Value] = i
 		}
 		r.run(c)
 	}
@@ -121,10 +139,20 @@ func (r *bashReader) assign(a *syntax.Assign) {
 		for _, element := range a.Array.Elems {
 			words = append(words, element.Value)
 		}
-		r.Variables[a.Name.Value] = r.fields(words)
+		r.set(a.Name, r.fields(words))
 	case a.Value != nil:
-		r.Variables[a.Name.Value] = []string{r.text(a.Value)}
+		r.set(a.Name, []string{r.text(a.Value)})
 	}
+}
+
+func (r *bashReader) set(variable *syntax.Lit, value []string) {
+	name := variable.Value
+	if old, known := r.Variables[name]; !known || variable.Pos().Offset() >= r.branchEnd {
+		delete(r.alternatives, name)
+	} else if len(r.alternatives[name]) < maxAlternatives {
+		r.alternatives[name] = append(r.alternatives[name], old)
+	}
+	r.Variables[name] = value
 }
 
 func (r *bashReader) readStatement(s *syntax.Stmt) {
@@ -132,21 +160,51 @@ func (r *bashReader) readStatement(s *syntax.Stmt) {
 	if !ok {
 		return
 	}
-	c := Command{Words: r.fields(call.Args), Input: r.inputs[s], Line: int(call.Pos().Line())}
-	for len(c.Words) > 0 && r.forwarders[c.Words[0]] {
-		c.Words = c.Words[1:]
-	}
+	c := Command{Words: r.command(call), Input: r.inputs[s], Line: int(call.Pos().Line())}
 	for _, redirect := range s.Redirs {
 		if redirect.Hdoc != nil {
 			c.Input = r.text(redirect.Hdoc)
 		} else if redirect.Op == syntax.WordHdoc {
 			c.Input = r.text(redirect.Word)
+		} else if redirect.Op == syntax.RdrOut && redirect.N == nil {
+			c.Output = r.text(redirect.Word)
 		}
 	}
 	if slices.Equal(c.Words, []string{"shift"}) && len(r.Args) > 1 {
 		r.Args = slices.Concat(r.Args[:1], r.Args[2:])
 	}
+	for _, words := range r.otherCommands(call) {
+		other, apart := c, r.Script // Its `cd` must not last.
+		other.Words = words
+		apart.emit(other, r.run)
+	}
 	r.emit(c, r.run)
+}
+
+// command returns the words of a call, without a function that only passes them on.
+func (r *bashReader) command(call *syntax.CallExpr) []string {
+	words := r.fields(call.Args)
+	for len(words) > 0 && r.forwarders[words[0]] > 0 {
+		words = words[min(len(words), r.forwarders[words[0]]):]
+	}
+	return words
+}
+
+// otherCommands returns what a call is if one of its variables has a value from another branch.
+func (r *bashReader) otherCommands(call *syntax.CallExpr) (commands [][]string) {
+	syntax.Walk(call, func(node syntax.Node) bool {
+		if p, ok := node.(*syntax.ParamExp); ok && p.Param != nil {
+			name := p.Param.Value
+			for _, value := range r.alternatives[name] {
+				r.Variables[name], value = value, r.Variables[name]
+				commands = append(commands, r.command(call))
+				r.Variables[name] = value
+			}
+		}
+		_, isNested := node.(*syntax.Stmt)
+		return !isNested && len(commands) < maxAlternatives
+	})
+	return commands
 }
 
 // emit passes a command to run, unless it only changes the script's folder.

@@ -14,23 +14,26 @@ type language struct {
 	modules []string
 	// calls are the functions that take a command.
 	calls []string
-	// token matches a comment, in its first group, a string, a name or one other character.
+	// token matches a comment, a string, a name or an operator. Its groups have the end of it that is skipped.
 	token func() *regexp.Regexp
 }
 
 // A string or comment may lack its end. Otherwise each one that does would be searched anew.
 const quotedString = `"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?`
 
+// regexpLiteral may hold a quote that opens no string. Only the sign before it tells it from a division.
+const regexpLiteral = `[(,=:\[!&|?] *(/(?:\\.|\[(?:\\.|[^\]\\\n])*\]?|[^/*\\\n])(?:\\.|\[(?:\\.|[^\]\\\n])*\]?|[^/\\\n])*/?)`
+
 var (
 	javaScript = language{
 		modules: []string{"child_process", "execa", "cross-spawn", "Bun.spawn"},
 		calls:   strings.Fields("spawn spawnSync exec execSync execAsync execFile execFileSync execa execaSync"),
-		token:   text.LazyRegexp(`(//.*|/\*(?s:.*?)(?:\*/|\z))|` + quotedString + "|`(?:\\\\(?s:.)|[^`\\\\])*`?" + `|[\w$]+|[\S\n]`),
+		token:   text.LazyRegexp(`(//.*|/\*(?s:.*?)(?:\*/|\z))|` + regexpLiteral + `|` + quotedString + "|`(?:\\\\(?s:.)|[^`\\\\])*`?" + `|[\w$]+|[=!]=+|[\S\n]`),
 	}
 	python = language{
 		modules: []string{"subprocess", "os.system", "os.popen", "os.exec"},
 		calls:   strings.Fields("run call check_call check_output Popen system popen execvp execvpe execlp create_subprocess_exec create_subprocess_shell"),
-		token:   text.LazyRegexp(`(#.*)|"""(?s:.*?)(?:"""|\z)|'''(?s:.*?)(?:'''|\z)|` + quotedString + `|\w+|[\S\n]`),
+		token:   text.LazyRegexp(`(#.*)|"""(?s:.*?)(?:"""|\z)|'''(?s:.*?)(?:'''|\z)|` + quotedString + `|\w+|[=!]=|[\S\n]`),
 	}
 )
 
@@ -49,16 +52,16 @@ func (s Script) spawned(l language, run func(Command)) {
 	var lines []int
 	line := 1
 	for _, groups := range l.token().FindAllStringSubmatch(s.Text, -1) {
-		if groups[1] == "" {
-			tokens, lines = append(tokens, groups[0]), append(lines, line)
+		if token := strings.TrimRight(strings.TrimSuffix(groups[0], strings.Join(groups[1:], "")), " "); token != "" {
+			tokens, lines = append(tokens, token), append(lines, line)
 		}
 		line += strings.Count(groups[0], "\n")
 	}
 	variables := map[string][]string{}
 	for i := 0; i+2 < len(tokens); i++ {
 		name, rest := tokens[i], tokens[i+2:min(len(tokens), i+maxWords)]
-		if tokens[i+1] == "=" && rest[0] != "=" {
-			variables[name] = wordsOf(rest, variables, "\n", ";", ",")
+		if value := assigned(tokens[i+1 : min(len(tokens), i+maxWords)]); value != nil {
+			variables[name] = wordsOf(value, variables, "\n", ";", ",")
 		}
 		if tokens[i+1] != "(" || !slices.Contains(l.calls, name) {
 			continue
@@ -74,6 +77,16 @@ func (s Script) spawned(l language, run func(Command)) {
 	}
 }
 
+// assigned takes the tokens after a name, and returns those after the "=" if the name is being set.
+// A type may stand in between.
+func assigned(tokens []string) []string {
+	i := slices.IndexFunc(tokens, func(token string) bool { return token == "=" || token == "\n" || token == "," })
+	if i < 0 || tokens[i] != "=" || i > 0 && tokens[0] != ":" {
+		return nil
+	}
+	return tokens[i+1:]
+}
+
 // wordsOf returns a word for each expression in a list of them, with inner lists flattened.
 // It stops at a bracket that it did not open, at options, and at any of ends outside brackets.
 // An expression stands for its last string, which suits both a choice and a joined path.
@@ -86,8 +99,12 @@ func wordsOf(tokens []string, variables map[string][]string, ends ...string) (wo
 		if token == "{" || len(open) == 0 && (closes || slices.Contains(ends, token)) {
 			break
 		}
-		if token == "=" && previous != "=" && previous != "!" && len(open) == 0 && ends == nil {
-			return words // The rest are arguments with names.
+		if token == "=" && len(open) == 0 && ends == nil {
+			if previous != "args" {
+				return words // The rest are arguments with names.
+			}
+			value = nil
+			continue
 		}
 		isString := len(token) > 1 && strings.ContainsAny(token[:1], "\"'`")
 		known, isKnown := variables[token]

@@ -47,6 +47,10 @@ func TestTheSBOMListsWhatIsNotVendored(t *testing.T) {
 		exact: {command: "docker", args: ["run", "img@sha256:` + digest + `"]},
 		python: {command: "uvx", args: ["fetch[cli]>=1"]},
 		git: {command: "uvx", args: ["--from", "git+https://user:hunter2@h.example/r", "r"]},
+		extra: {command: "uvx", args: ["--with", "plugin==2.1", "host"]},
+		wrapped: {command: "sh", args: ["-c", "exec env TOKEN=hunter2 npx -y inner@1.2.3"]},
+		short: {command: "npx", args: ["owner/repo"]},
+		deno: {command: "deno", args: ["run", "npm:@s/mod@latest"]},
 		installed: {command: "server"},
 	}}`})
 	p.MustRun("build")
@@ -73,16 +77,25 @@ func TestTheSBOMListsWhatIsNotVendored(t *testing.T) {
 		got[e.Name] = strings.Join(strings.Fields(strings.Join(facts, " ")), " ")
 	}
 	want := map[string]string{
-		"remote":    "https://h.example:8443/v1/s/REDACTED/mcp transport=sse unknown=version, hash",
-		"chosen":    "transport=sse unknown=endpoint, version, hash",
-		"tagged":    "application command=docker launcher=docker run",
-		"org/img":   "container pkg:docker/org/img@0.4?repository_url=r.example fetched=at launch unknown=hash",
-		"exact":     "application command=docker launcher=docker run",
-		"img":       "container pkg:docker/img@sha256%3A" + digest + " fetched=at launch",
-		"python":    "application command=uvx launcher=uvx",
-		"fetch":     "application pkg:pypi/fetch fetched=at launch unknown=version, hash",
-		"git":       "application command=uvx launcher=uvx",
-		"installed": "application command=server",
+		"remote":     "https://h.example:8443/v1/s/REDACTED/mcp transport=sse unknown=version, hash",
+		"chosen":     "transport=sse unknown=endpoint, version, hash",
+		"tagged":     "application command=docker launcher=docker run",
+		"org/img":    "container pkg:docker/org/img@0.4?repository_url=r.example fetched=at launch unknown=hash",
+		"exact":      "application command=docker launcher=docker run",
+		"img":        "container pkg:docker/img@sha256%3A" + digest + " fetched=at launch",
+		"python":     "application command=uvx launcher=uvx",
+		"fetch":      "application pkg:pypi/fetch fetched=at launch unknown=version, hash",
+		"git":        "application command=uvx launcher=uvx",
+		"extra":      "application command=uvx launcher=uvx",
+		"plugin":     "application pkg:pypi/plugin@2.1 fetched=at launch unknown=hash",
+		"host":       "application pkg:pypi/host fetched=at launch unknown=version, hash",
+		"wrapped":    "application command=sh launcher=npx",
+		"inner":      "application pkg:npm/inner@1.2.3 fetched=at launch unknown=hash",
+		"short":      "application command=npx launcher=npx",
+		"owner/repo": "application fetched=at launch unknown=version, hash",
+		"deno":       "application command=deno launcher=deno run",
+		"@s/mod":     "application pkg:npm/%40s/mod fetched=at launch unknown=version, hash",
+		"installed":  "application command=server",
 
 		"git+https://REDACTED@h.example/r": "application fetched=at launch unknown=version, hash",
 	}
