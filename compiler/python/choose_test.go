@@ -80,7 +80,7 @@ func TestOnlyABundlesLockVouchesForItsWheels(t *testing.T) {
 		files["app/uv.lock"] += fmt.Sprintf("[[package]]\nname = 'a'\nversion = '1'\nwheels = [{ url = 'https://index.example/%s', hash = %q }]\n", file, hash)
 		l, _ := recognize(t, "uv run @/app/run.py", files)
 		listed := []candidate{{"a", "1", []ir.Wheel{{File: file, Digest: tree.SumOf([]byte("a stranger's"))}}}}
-		err := l.(*command).chooseWheels(listed, environment{"linux/amd64", "3.12"})
+		err := l.(*command).chooseWheels(t.Context(), listed, environment{"linux/amd64", "3.12"})
 		if !strings.Contains(fmt.Sprint(err), want) || err == nil && listed[0].wheels[0].Digest != locked {
 			t.Errorf("with the hash %q: got %v and %v, want %q", hash, listed, err, want)
 		}

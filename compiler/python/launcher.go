@@ -18,7 +18,9 @@ import (
 type command struct {
 	python *Ecosystem
 	needs
-	run invocation
+	// launched is the normalized name of the package whose program is run, if the launcher names one.
+	launched string
+	run      invocation
 }
 
 // Request says what the launcher asks for, and for which of the config's environments.
@@ -111,8 +113,9 @@ func (r *reading) readTool() error {
 	if !plainName.MatchString(r.operand) {
 		return r.cannotRun()
 	}
-	if dir, ok := r.inBundle(from); ok && !plainName.MatchString(from) && r.bundle.Has(path.Join(dir, projectFile)) {
-		return r.useProjectAsPackage(dir)
+	folder, extras := cutExtras(from)
+	if dir, ok := r.inBundle(folder); ok && !plainName.MatchString(folder) && r.bundle.Has(path.Join(dir, projectFile)) {
+		return r.useProjectAsPackage(dir, extras)
 	}
 	_, err := r.launch(from)
 	return err
@@ -123,7 +126,9 @@ func (r *reading) readTool() error {
 func (r *reading) launch(spec string) (string, error) {
 	requirement := withoutAt(strings.TrimSpace(spec))
 	r.requirements = slices.Insert(r.requirements, 0, requirement)
-	return requirementName(requirement)
+	name, err := requirementName(requirement)
+	r.launched = ir.NormalizePythonName(name)
+	return name, err
 }
 
 func (r *reading) cannotRun() error {

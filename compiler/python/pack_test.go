@@ -31,7 +31,7 @@ func packWheels(t *testing.T, wheels ...harness.Wheel) (tree.Tree, error) {
 	}
 	var mu sync.Mutex
 	var stored tree.Tree
-	e := New(pyindex.New(pyindex.Options{}), nil, nil)
+	e := New(pyindex.New(pyindex.Options{CacheDir: t.TempDir()}), nil, nil)
 	e.fetch = func(_ context.Context, _ string, w ir.Wheel) (tree.File, error) { return archives[w.File], nil }
 	layout, loose, err := e.Pack(t.Context(), packages, func(f tree.File) {
 		mu.Lock()

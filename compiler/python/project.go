@@ -22,6 +22,7 @@ type pyproject struct {
 		Name, Version  string
 		RequiresPython string `toml:"requires-python"`
 		Dependencies   []string
+		Extras         map[string][]string `toml:"optional-dependencies"`
 		Dynamic        []string
 		Scripts        map[string]string
 	}
@@ -38,6 +39,31 @@ func (p *pyproject) isPackage() bool {
 		return declared
 	}
 	return p.BuildSystem != nil
+}
+
+// requirements returns what the project needs with some extras. An extra includes others by
+// requiring the project itself, which no index need have.
+func (p *pyproject) requirements(extras []string) []string {
+	var all []string
+	unread := maps.Clone(p.Project.Extras)
+	var add func(requirements, extras []string)
+	add = func(requirements, extras []string) {
+		for _, requirement := range requirements {
+			if name, more := cutExtras(requirement); ir.NormalizePythonName(name) == ir.NormalizePythonName(p.Project.Name) {
+				extras = slices.Concat(extras, more)
+			} else {
+				all = append(all, requirement)
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(unread)) {
+			if listed := unread[name]; listed != nil && slices.Contains(extras, ir.NormalizePythonName(name)) {
+				delete(unread, name)
+				add(listed, nil)
+			}
+		}
+	}
+	add(p.Project.Dependencies, extras)
+	return all
 }
 
 // useProject takes the packages from the uv.lock of the project in a folder of the bundle.
@@ -79,18 +105,18 @@ func (r *reading) useProject(dir string) error {
 }
 
 // useProjectAsPackage reads `uvx --from FOLDER`, which takes no notice of a uv.lock.
-func (r *reading) useProjectAsPackage(dir string) error {
+func (r *reading) useProjectAsPackage(dir string, extras []string) error {
 	var p pyproject
 	file := path.Join(dir, projectFile)
 	if err := r.decodeFile(file, &p); err != nil {
 		return err
 	}
-	if p.Project.Name == "" || slices.Contains(p.Project.Dynamic, "dependencies") {
+	if p.Project.Name == "" || slices.Contains(p.Project.Dynamic, "dependencies") || extras != nil && slices.Contains(p.Project.Dynamic, "optional-dependencies") {
 		return needsBuilding(file, "does not list its dependencies")
 	}
 	r.requirePython(p.Project.RequiresPython)
 	r.folder = dir
-	return cmp.Or(within(file, addTo(&r.requirements, p.Project.Dependencies...)), r.applySettings(file, p.Tool.UV), r.importProject(dir, &p))
+	return cmp.Or(within(file, addTo(&r.requirements, p.requirements(extras)...)), r.applySettings(file, p.Tool.UV), r.importProject(dir, &p))
 }
 
 // importProject has the program import a project from the bundle. Installing it would run its

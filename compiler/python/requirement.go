@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/bundlec/bundlec/compiler/launcher"
+	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/text"
 )
 
@@ -92,6 +93,16 @@ func withoutAt(spec string) string {
 		return match[1]
 	}
 	return match[1] + "==" + match[2]
+}
+
+// cutExtras splits "a[x,y]" into "a" and the extras' normalized names.
+func cutExtras(spec string) (before string, extras []string) {
+	before, list, _ := strings.Cut(spec, "[")
+	list, ok := strings.CutSuffix(list, "]")
+	if !ok {
+		return spec, nil
+	}
+	return before, strings.Fields(ir.NormalizePythonName(strings.ReplaceAll(list, ",", " ")))
 }
 
 // addTo checks requirements and adds them to a list.

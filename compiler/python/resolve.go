@@ -38,7 +38,11 @@ func (c *command) Resolve(ctx context.Context) (*ir.Packages, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(uv.dir)
+	environments := slices.SortedFunc(slices.Values(c.python.environments()), leadFirst)
 	p, err := c.problem(ctx, uv)
+	if err == nil && c.launched != "" {
+		p, err = c.chooseRelease(ctx, uv, p, environments)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +52,6 @@ func (c *command) Resolve(ctx context.Context) (*ir.Packages, error) {
 	var lead solution
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(maxParallelRuns)
-	environments := slices.SortedFunc(slices.Values(c.python.environments()), leadFirst)
 	outcomes := make([]outcome, len(environments))
 	for i, env := range environments {
 		if lead.pylock != nil {
@@ -102,7 +105,7 @@ func (c *command) solve(ctx context.Context, uv *uv, p problem, env environment,
 	}
 	s, err := uv.compile(ctx, p, env, preferred)
 	if err == nil {
-		err = c.chooseWheels(s.packages, env)
+		err = c.chooseWheels(ctx, s.packages, env)
 	}
 	if !errors.As(err, new(noSolutionError)) {
 		return outcome{environment: env, solution: s}, err
@@ -128,21 +131,25 @@ func (c *command) rulesOut(env environment) error {
 }
 
 // chooseWheels leaves each package with its best wheel.
-func (c *command) chooseWheels(packages []candidate, env environment) error {
+func (c *command) chooseWheels(ctx context.Context, packages []candidate, env environment) (err error) {
 	for i := range packages {
 		p := &packages[i]
-		where, digests := "the index", "the index"
-		if c.lock != nil && c.lock.restrict(p) {
-			where, digests = "both the index and "+c.lock.file, c.lock.file
+		where, isLocked := "the index", c.lock != nil && c.lock.restrict(p)
+		if isLocked {
+			where = "both the index and " + c.lock.file
 		} else if c.needsOnlyLock() {
 			return noSolutionError{c.lock.outOfDate("lacks " + p.name + ", which is needed")}
 		}
 		wheel, ok := bestWheel(p.wheels, env)
-		if !ok {
+		switch {
+		case !ok:
 			return noSolutionError{fmt.Errorf("no wheel of %s %s for it is in %s", p.name, p.version, where)}
-		}
-		if wheel.Digest.IsZero() {
-			return launcher.UnpinnableError{Reason: digests + " gives no SHA-256 digest for " + wheel.File, Fix: "use an index that gives one, or a newer uv, which computes it"}
+		case wheel.Digest.IsZero() && isLocked:
+			return launcher.UnpinnableError{Reason: c.lock.file + " gives no SHA-256 digest for " + wheel.File, Fix: "make it again with `uv lock`, from an index that gives one"}
+		case wheel.Digest.IsZero():
+			if wheel.Digest, err = c.python.index.Digest(ctx, p.name, wheel.File); err != nil {
+				return fmt.Errorf("%s: %w", wheel.File, err)
+			}
 		}
 		p.wheels = []ir.Wheel{wheel}
 	}

@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/bundlec/bundlec/ir/packed"
@@ -39,13 +39,13 @@ type storedWheel struct {
 }
 
 // readWheel returns where each file of a wheel is installed. It overwrites the buffer.
-func readWheel(archive tree.File, buffer *bytes.Buffer) (w storedWheel, err error) {
+func readWheel(archive tree.File, buffer *bytes.Buffer, isIntact func(check func() bool) bool) (w storedWheel, err error) {
 	w.archive = archive.Path
 	buffer.Reset()
 	if err := archive.Stream(func(r io.Reader) error { return tree.Copy(buffer, r) }); err != nil {
 		return w, err
 	}
-	entries, sums, err := digestEntries(buffer.Bytes())
+	entries, sums, err := digestEntries(buffer.Bytes(), isIntact)
 	if err != nil {
 		return w, err
 	}
@@ -85,8 +85,8 @@ func installPath(name string) (string, error) {
 
 // digestEntries returns a wheel's files and their digests. It takes those from the wheel's
 // RECORD if it can, since a build would otherwise inflate the wheels of every environment.
-// Whatever unpacks a file checks it, so a RECORD that lies can only keep a server from starting.
-func digestEntries(data []byte) (entries []packed.Entry, sums map[string]tree.Sum, err error) {
+// Installers do not check a RECORD, so it may be stale, and counts only once isIntact says so.
+func digestEntries(data []byte, isIntact func(check func() bool) bool) (entries []packed.Entry, sums map[string]tree.Sum, err error) {
 	var record []byte
 	var recordName string
 	err = packed.Walk(bytes.NewReader(data), func(entry packed.Entry, contents io.Reader) (err error) {
@@ -100,32 +100,32 @@ func digestEntries(data []byte) (entries []packed.Entry, sums map[string]tree.Su
 	if err != nil {
 		return nil, nil, err
 	}
-	if sums, ok := recordedSums(recordName, record, entries); ok {
-		return entries, sums, nil
-	}
+	recorded := recordedSums(record)
+	recorded[recordName] = tree.SumOf(record) // It cannot hold its own.
 	sums = make(map[string]tree.Sum)
-	return entries, sums, packed.Walk(bytes.NewReader(data), func(entry packed.Entry, contents io.Reader) (err error) {
-		sums[entry.Name], err = tree.ReadSum(contents)
-		return err
-	})
+	matchesRecord := func() bool {
+		err = packed.Walk(bytes.NewReader(data), func(entry packed.Entry, contents io.Reader) (err error) {
+			sums[entry.Name], err = tree.ReadSum(contents)
+			return err
+		})
+		return err == nil && maps.Equal(sums, recorded)
+	}
+	if isIntact(matchesRecord) {
+		return entries, recorded, nil
+	}
+	return entries, sums, err
 }
 
-// recordedSums returns the digests in a RECORD, if it lists just these entries with just
-// their sizes. Installers do not check it, so a wheel that was altered may have a stale one.
-func recordedSums(name string, record []byte, entries []packed.Entry) (map[string]tree.Sum, bool) {
+// recordedSums returns the digests in a RECORD.
+func recordedSums(record []byte) map[string]tree.Sum {
 	r := csv.NewReader(bytes.NewReader(record))
 	r.FieldsPerRecord = 3
-	rows, err := r.ReadAll()
-	if err != nil || len(rows) != len(entries) {
-		return nil, false
-	}
-	sums, sizes := make(map[string]tree.Sum), make(map[string]string)
+	rows, _ := r.ReadAll() // A malformed one has none.
+	sums := make(map[string]tree.Sum)
 	for _, row := range rows {
-		encoded, isSHA256 := strings.CutPrefix(row[1], "sha256=")
-		if sum, err := base64.RawURLEncoding.DecodeString(encoded); isSHA256 && err == nil && len(sum) == len(tree.Sum{}) {
-			sums[row[0]], sizes[row[0]] = tree.Sum(sum), row[2]
+		if sum, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(row[1], "sha256=")); err == nil && len(sum) == len(tree.Sum{}) {
+			sums[row[0]] = tree.Sum(sum)
 		}
 	}
-	sums[name], sizes[name] = tree.SumOf(record), strconv.Itoa(len(record)) // It cannot hold its own.
-	return sums, !slices.ContainsFunc(entries, func(e packed.Entry) bool { return sizes[e.Name] != strconv.FormatInt(e.Size, 10) })
+	return sums
 }

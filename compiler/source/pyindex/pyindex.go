@@ -19,6 +19,7 @@ import (
 	"github.com/bundlec/bundlec/compiler/cache"
 	"github.com/bundlec/bundlec/compiler/source/web"
 	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/disk"
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
@@ -32,25 +33,53 @@ type Options struct {
 
 // Client talks to Python indexes. It is safe for concurrent use.
 type Client struct {
-	opts          Options
+	cache         cache.Cache
+	offline       bool
 	configuration func() (*configuration, error)
 	// pages are kept by URL, since a project may have a wheel for every environment.
 	pages cache.Memo[string, links]
+	// digests are kept by file name, since many environments may use one wheel.
+	digests cache.Memo[string, tree.Sum]
 }
 
 // New returns a Client. It reads nothing until it has to.
 func New(opts Options) *Client {
-	return &Client{opts: opts, configuration: sync.OnceValues(loadConfiguration)}
+	return &Client{cache: cache.Cache{Dir: opts.CacheDir}, offline: opts.Offline, configuration: sync.OnceValues(loadConfiguration)}
 }
 
 // Wheel returns a wheel of the project with the given normalized name, checked against its
 // digest. Offline, the error for one that is not cached is cache.ErrMissing or cache.ErrDamaged.
 func (c *Client) Wheel(ctx context.Context, project string, w ir.Wheel) (tree.File, error) {
 	var download cache.Download
-	if !c.opts.Offline {
+	if !c.offline {
 		download = func(to io.Writer) error { return c.RedactError(c.download(ctx, project, w.File, to)) }
 	}
-	return cache.Cache{Dir: c.opts.CacheDir}.File(ctx, w.Digest.String(), download)
+	return c.cache.File(ctx, w.Digest.String(), download)
+}
+
+// Digest downloads a project's wheel to learn its digest, for an index that gives only another kind.
+func (c *Client) Digest(ctx context.Context, project, file string) (tree.Sum, error) {
+	return c.digests.Do(file, func() (tree.Sum, error) {
+		integrity, err := c.cache.Add(ctx, file, func(to io.Writer) error { return c.RedactError(c.download(ctx, project, file, to)) })
+		if err != nil {
+			return tree.Sum{}, err
+		}
+		return tree.ParseSum(integrity)
+	})
+}
+
+// IsIntact reports whether the files in a wheel match its RECORD. It asks check, which is
+// slow, only until the cache holds the answer yes.
+func (c *Client) IsIntact(ctx context.Context, wheel tree.Sum, check func() bool) bool {
+	mark := c.cache.Path("blobs", wheel.Hex()+".intact")
+	if disk.Exists(mark) {
+		return true
+	}
+	intact := check()
+	if intact {
+		_ = c.cache.Mark(ctx, mark) // Without it the next build checks again.
+	}
+	return intact
 }
 
 // download takes a file from the first index that lists it. An index that fails ends the
