@@ -49,18 +49,27 @@ func startUV(ctx context.Context, index *pyindex.Client) (*uv, error) {
 	// With a cache of its own, uv sees the index as it is today.
 	u := &uv{index: index, dir: dir, env: append(env, "UV_CACHE_DIR="+filepath.Join(dir, "cache"), "UV_NO_CACHE=0",
 		"UV_PYTHON_DOWNLOADS=never", "UV_NO_WRAP=1", "NO_COLOR=1", fmt.Sprintf("MACOSX_DEPLOYMENT_TARGET=%d.0", oldestMacOS))}
-	// Left to search for an interpreter in each run, uv would be slow, and would start that
-	// of any .venv in a folder above.
-	interpreter, err := u.run(ctx, nil, "python", "find", "--system", "--no-project", "cpython")
-	if err != nil {
+	if u.interpreter, err = u.findInterpreter(ctx); err != nil {
 		os.RemoveAll(dir)
-		if strings.Contains(err.Error(), "No interpreter found") {
-			err = launcher.NotInstalledError{Program: "Python"}
-		}
 		return nil, err
 	}
-	u.interpreter = string(bytes.TrimSpace(interpreter))
 	return u, nil
+}
+
+// findInterpreter is called once. Left to search in each run, uv would be slow, and would
+// start the Python of any .venv in a folder above. A free-threaded one will not do, since
+// uv would then choose free-threaded wheels for every environment.
+func (u *uv) findInterpreter(ctx context.Context) (string, error) {
+	found, err := u.run(ctx, nil, "python", "find", "--system", "--no-project", "cpython3+gil")
+	switch {
+	case err == nil:
+		return string(bytes.TrimSpace(found)), nil
+	case strings.Contains(err.Error(), "No interpreter found for executable name"): // It does not know "+gil".
+		return "", launcher.NotInstalledError{Program: "uv 0.9.8 or later"}
+	case strings.Contains(err.Error(), "No interpreter found"):
+		return "", launcher.NotInstalledError{Program: "a CPython that is not free-threaded"}
+	}
+	return "", err
 }
 
 // run runs uv in a new folder that holds files, and returns what it prints.

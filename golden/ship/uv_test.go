@@ -12,7 +12,7 @@ import (
 // standInUV answers as uv does, with the file that $RESOLVED names. It has no wheels for Windows.
 const standInUV = `#!/bin/sh
 case "$*" in
-"python find"*) echo /usr/bin/python3 ;;
+"python find"*+gil) [ -z "$NO_PYTHON" ] || { echo "error: $NO_PYTHON" >&2; exit 2; }; echo /usr/bin/python3 ;;
 *--exclude-newer*) echo "was given a date" >&2; exit 2 ;;
 *windows*) printf 'error: No solution found when resolving dependencies\n  cause: Because words has no wheels for Windows\n' >&2; exit 1 ;;
 *--only-binary=:all:*) while read -r line; do echo "$line"; done <"$RESOLVED" ;;
@@ -86,6 +86,17 @@ func TestAMissingUVStaysWithItsServer(t *testing.T) {
 	stderr := p.MustFail(`cannot resolve the Python packages of server "words": uv is not installed`, "pin").Stderr
 	harness.WantNotIn(t, stderr, "npm")
 	harness.WantIn(t, p.Read("bundles.lock.json"), `"pins"`)
+}
+
+func TestResolvingNeedsAPythonWithTheGIL(t *testing.T) {
+	t.Parallel()
+	p, _ := withStandInUV(t, wordsByUVX)
+	for request, want := range map[string]string{
+		"CPython 3+gil": "a CPython that is not free-threaded is not installed", "executable name `cpython3+gil`": "uv 0.9.8 or later is not installed",
+	} {
+		p.Env = append(p.Env, "NO_PYTHON=No interpreter found for "+request)
+		p.MustFail(want, "pin")
+	}
 }
 
 func TestPythonVersionsAreQuoted(t *testing.T) {

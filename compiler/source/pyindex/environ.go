@@ -45,5 +45,5 @@ func (c *Client) Environ() ([]string, error) {
 // other versions. UV_EXCLUDE_NEWER does, but it is how a user keeps out releases that are too new to trust.
 func isWithheldFromUV(variable string) bool {
 	hasPrefix := func(prefix string) bool { return strings.HasPrefix(strings.ToUpper(variable), prefix) }
-	return hasPrefix("UV_") && !slices.ContainsFunc([]string{"UV_HTTP_", "UV_CONCURRENT_", "UV_EXCLUDE_NEWER="}, hasPrefix)
+	return hasPrefix("UV_") && !slices.ContainsFunc([]string{"UV_HTTP_", "UV_CONCURRENT_", "UV_PYTHON_INSTALL_DIR=", "UV_EXCLUDE_NEWER="}, hasPrefix)
 }
