@@ -162,10 +162,10 @@ class Environment:
             shutil.copy(file, target) if WINDOWS else target.symlink_to(final)
 
 
-def environment_for(variants: list[str], settings: dict[str, list[str]]) -> tuple[Path, bool]:
+def environment_for(python: str, variants: list[str], settings: dict[str, list[str]]) -> tuple[Path, bool]:
     """Returns a virtual environment, and whether it lasts only as long as this process."""
     # Nothing takes __pycache__ for data, and a gateway removes from it what it did not put there.
-    made_from = [str(ROOT), sys._base_executable, sys.version, variants, settings, (ROOT / "tree.json").read_text()]
+    made_from = [str(ROOT), python, sys.version, variants, settings, (ROOT / "tree.json").read_text()]
     final = ROOT / "__pycache__" / ("venv-" + hashlib.sha256(ascii(made_from).encode()).hexdigest()[:12])
     if (final / "pyvenv.cfg").exists():
         return final, False
@@ -220,9 +220,10 @@ def main() -> None:
     found, served = probe["environment"](), json.loads((ROOT / "tree.json").read_text())["environments"]
     if found not in served:
         switch_interpreter(found, list(served))
-    sys._base_executable = probe["executable"]()  # venv starts from this.
+    python = probe["executable"]()
+    sys._base_executable = python  # type: ignore[attr-defined]  # venv starts from this.
     variants = [variant for variant in served[found] if (ROOT / variant).is_dir()]
-    environment, temporary = environment_for(variants, settings)
+    environment, temporary = environment_for(python, variants, settings)
 
     for variable in set(FOREIGN).difference(settings.get("keep", [])):
         os.environ.pop(variable, None)
