@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"github.com/bundlec/bundlec/compiler/ociclient"
 	"github.com/bundlec/bundlec/compiler/output"
 	"github.com/bundlec/bundlec/ir"
+	"github.com/bundlec/bundlec/ir/interpreter"
 	"github.com/bundlec/bundlec/ir/lockfile"
 	"github.com/bundlec/bundlec/ir/tree"
 	"github.com/bundlec/bundlec/ir/trust"
@@ -75,13 +75,8 @@ func vendoredFor(lock *lockfile.Lock) []string {
 		if server.Packages == nil || server.Packages.Ecosystem != ir.Python {
 			continue
 		}
-		served := []string{}
-		for _, environment := range server.Packages.Environments {
-			if platform := path.Dir(environment); platforms == nil || slices.Contains(platforms, platform) {
-				served = append(served, platform)
-			}
-		}
-		platforms = slices.Compact(served)
+		served := interpreter.Platforms(server.Packages.Environments)
+		platforms = slices.DeleteFunc(served, func(p string) bool { return platforms != nil && !slices.Contains(platforms, p) })
 	}
 	return platforms
 }

@@ -1,11 +1,12 @@
-// Package interpreter says which environment of a Python tree an interpreter is. The
-// gateway asks before it unpacks a tree, and the tree's bootstrap asks when a host runs it.
+// Package interpreter reads the names of a Python tree's environments, such as
+// "linux/amd64/3.12", and finds out which of them an interpreter is.
 package interpreter
 
 import _ "embed" // for Probe
 
-// Probe is a Python program that prints two lines: the environment that runs it, in the
-// form of ir.Packages.Environments, and the path of the interpreter itself.
+// Probe is a Python program that prints two lines: the environment that runs it, and the
+// path of the interpreter itself. The gateway runs it before it unpacks a tree, and the
+// tree's bootstrap when a host starts that.
 //
 //go:embed probe.py
 var Probe string

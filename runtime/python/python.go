@@ -45,7 +45,7 @@ type Search struct {
 // what it is, since a name may lead to a shim that fails, or to a build for another processor.
 func (s Search) Find(ctx context.Context, served []string) (*Interpreter, error) {
 	unserved := &UnservedError{served: served}
-	for _, command := range s.commands(versionsOf(served)) {
+	for _, command := range s.commands(interpreter.Versions(served)) {
 		if !s.MayRun(command[0]) {
 			continue
 		}

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/bundlec/bundlec/ir/interpreter"
 )
 
 // UnservedError says that this machine has no interpreter that a tree serves.
@@ -35,16 +37,16 @@ func (e *UnservedError) advice() string {
 	platform, version := runtime.GOOS+"/"+runtime.GOARCH, ""
 	// After a space the probe names a kind of Python that no tree serves.
 	if i := slices.IndexFunc(e.found, func(in *Interpreter) bool { return !strings.Contains(in.Environment, " ") }); i >= 0 {
-		platform, version = split(e.found[i].Environment)
+		platform, version = interpreter.Split(e.found[i].Environment)
 	}
 	var ways, lines []string
 	if here := versionsOn(e.served, platform); here != nil {
 		ways = append(ways, fmt.Sprintf("install one of those, as with `uv python install %s`", here[len(here)-1]))
 	} else {
-		lines = append(lines, "platforms = "+list(append(platformsOf(e.served), platform)))
+		lines = append(lines, "platforms = "+list(append(interpreter.Platforms(e.served), platform)))
 	}
-	if version != "" && !slices.Contains(versionsOf(e.served), version) {
-		lines = append(lines, "python = "+list(versionsOf(append(slices.Clone(e.served), platform+"/"+version))))
+	if version != "" && !slices.Contains(interpreter.Versions(e.served), version) {
+		lines = append(lines, "python = "+list(interpreter.Versions(append(slices.Clone(e.served), platform+"/"+version))))
 	}
 	if lines != nil {
 		ways = append(ways, fmt.Sprintf("if the packages support it, put %s in the config and run `bundlec pin`", strings.Join(lines, " and ")))
@@ -56,7 +58,7 @@ func (e *UnservedError) advice() string {
 func describe(served []string) string {
 	var order []string
 	platforms := make(map[string][]string)
-	for _, platform := range platformsOf(served) {
+	for _, platform := range interpreter.Platforms(served) {
 		versions := strings.Join(versionsOn(served, platform), ", ")
 		order, platforms[versions] = append(order, versions), append(platforms[versions], platform)
 	}
@@ -67,31 +69,8 @@ func describe(served []string) string {
 	return strings.Join(groups, " and ")
 }
 
-func split(environment string) (platform, version string) {
-	i := strings.LastIndex(environment, "/")
-	return environment[:max(i, 0)], environment[i+1:]
-}
-
-func platformsOf(environments []string) (platforms []string) {
-	for _, environment := range environments {
-		platform, _ := split(environment)
-		platforms = append(platforms, platform)
-	}
-	return distinct(platforms)
-}
-
-// versionsOf returns the versions in some environments, oldest first.
-func versionsOf(environments []string) (versions []string) {
-	for _, environment := range environments {
-		_, version := split(environment)
-		versions = append(versions, version)
-	}
-	slices.SortFunc(versions, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
-	return slices.Compact(versions)
-}
-
 func versionsOn(environments []string, platform string) []string {
-	return versionsOf(slices.DeleteFunc(slices.Clone(environments), func(environment string) bool { return !strings.HasPrefix(environment, platform+"/") }))
+	return interpreter.Versions(slices.DeleteFunc(slices.Clone(environments), func(environment string) bool { return !strings.HasPrefix(environment, platform+"/") }))
 }
 
 // distinct returns the first of each word, in order.
