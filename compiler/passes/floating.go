@@ -15,7 +15,7 @@ import (
 // ecosystem can vendor it and it can change.
 func reportFloating(b *bundleState) {
 	// Until the bundle's own dependencies are in place, what would use them seems to download them.
-	awaitsDependencies := b.dependenciesSkipped || slices.ContainsFunc(b.diags, func(d diag.Diagnostic) bool { return d.Code == "unpinned-dependencies" })
+	awaitsDependencies := b.dependenciesSkipped || b.dependenciesUnpinned
 	for c := range b.WithAlternates() {
 		// A target takes hooks and documents from its own host's manifest, but not servers.
 		if !c.Active() || c.Server() != nil && !slices.Contains(b.Components, c) {
@@ -25,7 +25,7 @@ func reportFloating(b *bundleState) {
 			if f.OwnCommand && b.recognized[c] || f.OwnDependencies && awaitsDependencies {
 				continue
 			}
-			vendoring{bundleState: b}.addUnpinned(b.describeFloating(c, f))
+			b.addUnpinned(b.describeFloating(c, f))
 		}
 	}
 }

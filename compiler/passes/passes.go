@@ -110,6 +110,8 @@ type bundleState struct {
 	diags    diag.List
 	// dependenciesSkipped says that the bundle's own packages are pinned, but were not cached.
 	dependenciesSkipped bool
+	// dependenciesUnpinned says that they were reported in a way that fails require_pinned.
+	dependenciesUnpinned bool
 	// recognized has the servers whose own command an ecosystem has vendored or reported.
 	recognized map[*ir.Component]bool
 }

@@ -79,6 +79,7 @@ func (v vendoring) reportDependencies(err error) {
 	switch {
 	case errors.Is(err, errNotPinned):
 		if len(servers) > 0 || v.lockedTree() != nil {
+			v.dependenciesUnpinned = true
 			v.addUnpinned(unpinned.WithFix("run: bundlec pin"))
 		}
 	case isUnpinnable:
@@ -87,6 +88,7 @@ func (v vendoring) reportDependencies(err error) {
 		// With no lockfile, the server's code was most likely bundled with all it needs.
 		hasLockfile := !errors.Is(err, npm.ErrNoLockfile)
 		if slices.ContainsFunc(servers, npm.MayInstall) || len(servers) > 0 && hasLockfile {
+			v.dependenciesUnpinned = true
 			v.addUnpinned(unpinned)
 		} else if hasLockfile {
 			v.diags.Add(unpinned)
@@ -115,12 +117,12 @@ func (b *bundleState) serversRunningOwnCode() (servers []*ir.Server) {
 }
 
 // addUnpinned adds a warning that the policy may make an error.
-func (v vendoring) addUnpinned(d diag.Diagnostic) {
-	if policy, required := v.Config.Policies.RequiringPins(); required && !v.AllowUnpinned {
+func (b *bundleState) addUnpinned(d diag.Diagnostic) {
+	if policy, required := b.Config.Policies.RequiringPins(); required && !b.AllowUnpinned {
 		d.Severity = diag.Error
 		d = d.WithNote(policy.RequirePinned.Pos, "the policy%s requires pins here", policy.Whose())
 	}
-	v.diags.Add(d)
+	b.diags.Add(d)
 }
 
 func (v vendoring) failure(err error) diag.Diagnostic {
