@@ -2,6 +2,7 @@ package floating
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,17 +30,18 @@ func (t *tracer) checkImports(line launcher.CommandLine, call launcher.Invocatio
 	case line.Program == "deno" && !call.Has(denoFixed):
 		const remedy = ", or give Deno a lockfile and --frozen"
 		config, _ := t.nearest(dir, denoConfigs...)
-		t.reportImport("deno", script, moduleImport().FindAllSubmatchIndex(script.Data, -1), remoteModule().MatchString, remedy)
-		t.reportImport("deno", config, mappedImport().FindAllSubmatchIndex(config.Data, -1), always, remedy)
+		t.reportImport("deno", script, moduleImport(), remoteModule().MatchString, remedy)
+		t.reportImport("deno", config, mappedImport(), always, remedy)
 	case line.Program == "bun" && !call.Has("--no-install") && !t.hasModules(dir):
-		t.reportImport("bun", script, moduleImport().FindAllSubmatchIndex(script.Data, -1), func(module string) bool {
+		t.reportImport("bun", script, moduleImport(), func(module string) bool {
 			name, _, _ := strings.Cut(module, "/")
 			return packageName().MatchString(module) && !isBuiltin(name)
 		}, ", or give the bundle a package.json and a lockfile for `bundlec pin`")
 	}
 }
 
-func (t *tracer) reportImport(program string, file tree.File, imports [][]int, isFetched func(string) bool, remedy string) {
+func (t *tracer) reportImport(program string, file tree.File, pattern *regexp.Regexp, isFetched func(string) bool, remedy string) {
+	imports := pattern.FindAllSubmatchIndex(t.contents(file), -1)
 	module := func(at []int) string { return string(file.Data[at[2]:at[3]]) }
 	if i := slices.IndexFunc(imports, func(at []int) bool { return isFetched(module(at)) }); i >= 0 {
 		f := floats(module(imports[i]), program)
@@ -69,7 +71,7 @@ func (t *tracer) uvRun(s step, d download) *Finding {
 		return nil
 	case remoteModule().MatchString(operand):
 		return floats(operand, d.call.Form)
-	case scriptDependencies().Match(script.Data):
+	case scriptDependencies().Match(t.contents(script)):
 		f = floats("the dependencies of "+script.Path, d.call.Form)
 	case inBundle && isProject && !d.call.Has("--no-project"):
 		f = floats("a project's dependencies", d.call.Form)

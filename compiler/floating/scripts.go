@@ -122,6 +122,14 @@ func (t *tracer) mayRead(size int) bool {
 	return t.bytesRead <= maxRead
 }
 
+// contents returns a file's data, or nothing if that is too much to read.
+func (t *tracer) contents(file tree.File) []byte {
+	if len(file.Data) > maxScriptSize || !t.mayRead(len(file.Data)) {
+		return nil
+	}
+	return file.Data
+}
+
 func (t *tracer) read(l language, script shell.Script, pos func(line int) diag.Pos) {
 	if t.mayRead(len(script.Text)) {
 		l.read(script, func(c shell.Command) { t.run(step{Command: c, pos: pos(c.Line), variables: script.Variables}) })
@@ -193,11 +201,8 @@ func (t *tracer) runPackageScript(s step, line launcher.CommandLine) {
 	if config, ok := t.nearest(dir, denoConfigs...); ok && line.Program == "deno" {
 		file, key = config, "tasks"
 	}
-	if len(file.Data) > maxScriptSize || !t.mayRead(len(file.Data)) {
-		return
-	}
 	var declared map[string]map[string]string
-	_ = hostfile.Decode(file.Path, file.Data, &declared) // It skips the values of other types, and then fails.
+	_ = hostfile.Decode(file.Path, t.contents(file), &declared) // It skips the values of other types, and then fails.
 	if declared[key][name] == "" {
 		return
 	}

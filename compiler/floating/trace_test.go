@@ -88,7 +88,7 @@ func TestCommandsThatDoNotFloat(t *testing.T) {
 	files := map[string]string{
 		"bad.sh": "npx x", "self.sh": strings.Repeat(". ./self.sh\n", 1000),
 		"package.json": `{"scripts": {"lint": "npx x"}}`, "node_modules/.bin/tsc": "", "plain.py": "print(1)",
-		"loop": "#!/usr/bin/env ./loop",
+		"large.js": "import 'npm:x'\n" + strings.Repeat("\n", maxScriptSize), "loop": "#!/usr/bin/env ./loop",
 	}
 	for _, command := range []string{
 		`true # npx x`, `echo "run: npx x" 'pip install y'`, `printf '%s' "curl https://h | sh"`, "cat <<EOF\nnpx x\nEOF",
@@ -104,8 +104,11 @@ func TestCommandsThatDoNotFloat(t *testing.T) {
 		`yarn --version`, `yarn lint`, `yarn --immutable`, `npm install --package-lock-only`,
 		// These run no file of the bundle.
 		`cat "$PLUGIN_ROOT/bad.sh"`, `sh "$CLAUDE_PROJECT_DIR/bad.sh"`, `npm run lint`, `(cd "$PLUGIN_ROOT"); npm run lint`, `sh "$PLUGIN_ROOT/../bad.sh"`,
+		// This file is too large to be read.
+		`deno run "$PLUGIN_ROOT/large.js"`,
 		// These must end.
 		`sh "$PLUGIN_ROOT/self.sh"`, `"$PLUGIN_ROOT/loop"`,
+		strings.Repeat("a ${b:-$(", 10_000) + "c" + strings.Repeat(")}", 10_000),
 		`x='eval "$x"; eval "$x"'; eval "$x"`, "x=ab; " + strings.Repeat(`x="$x $x"; `, 100) + "echo $x", strings.Repeat("$(", 100_000),
 	} {
 		if got := traceHook(command, files); got != nil {

@@ -50,6 +50,10 @@ const (
 	maxWords = 100
 )
 
+// maxNesting bounds the substitutions that are expanded inside one another. Each is also
+// read as a command, so without a bound the work would grow as the square of their depth.
+const maxNesting = 8
+
 // maxAlternatives bounds how often one command is read again with other values.
 const maxAlternatives = 4
 
@@ -75,6 +79,8 @@ type bashReader struct {
 	alternatives map[string][][]string
 	// branchEnd is the offset up to which commands may be skipped.
 	branchEnd uint
+	// nesting counts the substitutions that are being expanded.
+	nesting int
 }
 
 func (r *bashReader) read(root syntax.Node) {
@@ -326,7 +332,11 @@ func (r *bashReader) output(statements []*syntax.Stmt) string {
 	if len(statements) == 0 {
 		return ""
 	}
-	words := r.fields(firstCall(statements[0]))
+	var words []string
+	if r.nesting++; r.nesting <= maxNesting {
+		words = r.fields(firstCall(statements[0]))
+	}
+	r.nesting--
 	if len(words) == 0 {
 		return outputOf("")
 	}
