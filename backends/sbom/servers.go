@@ -106,8 +106,6 @@ func fetchedComponent(launcher, request string) component {
 	if name, ok := strings.CutPrefix(request, "npm:"); ok { // This is how Deno names a package of npm's.
 		purlType, pkg = "npm", packageParts().FindStringSubmatch(name)
 	}
-	// To npm, "owner/name" is a repository.
-	isRepository := strings.Contains(request, "://") || purlType == "npm" && pkg != nil && pkg[1][0] != '@' && strings.Contains(pkg[1], "/")
 	switch {
 	case (program == "docker" || program == "podman") && image != nil:
 		c.Type, c.Name, c.Version, c.Hashes = "container", image[2], cmp.Or(image[3], image[4]), integrityHash(image[4])
@@ -115,7 +113,7 @@ func fetchedComponent(launcher, request string) component {
 		if image[1] != "" {
 			c.PURL += "?repository_url=" + url.QueryEscape(image[1])
 		}
-	case purlType != "" && pkg != nil && !isRepository:
+	case purlType != "" && pkg != nil && !strings.Contains(request, "://") && isPackageName(purlType, pkg[1]):
 		c.Name, c.Version = pkg[1], cmp.Or(pkg[2], pkg[3])
 		c.PURL = packageURL(purlType, c.Name, c.Version)
 	}
@@ -127,4 +125,9 @@ func fetchedComponent(launcher, request string) component {
 	}
 	c.Properties = properties("fetched", "at launch", "unknown", unknown)
 	return c
+}
+
+// isPackageName rules out a repository's "owner/name", a folder and a file of requirements.
+func isPackageName(purlType, name string) bool {
+	return purlType == "golang" || name[0] == '@' || !strings.Contains(name, "/") && !strings.HasSuffix(name, ".txt")
 }
