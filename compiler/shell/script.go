@@ -168,11 +168,12 @@ func (r *bashReader) readStatement(s *syntax.Stmt) {
 	}
 	c := Command{Words: r.command(call), Input: r.inputs[s], Line: int(call.Pos().Line())}
 	for _, redirect := range s.Redirs {
-		if redirect.Hdoc != nil {
+		switch {
+		case redirect.Hdoc != nil:
 			c.Input = r.text(redirect.Hdoc)
-		} else if redirect.Op == syntax.WordHdoc {
+		case redirect.Op == syntax.WordHdoc:
 			c.Input = r.text(redirect.Word)
-		} else if redirect.Op == syntax.RdrOut && redirect.N == nil {
+		case redirect.Op == syntax.RdrOut && redirect.N == nil:
 			c.Output = r.text(redirect.Word)
 		}
 	}

@@ -52,6 +52,7 @@ func TestTheSBOMListsWhatIsNotVendored(t *testing.T) {
 		short: {command: "npx", args: ["owner/repo"]},
 		deno: {command: "deno", args: ["run", "npm:@s/mod@latest"]},
 		installed: {command: "server"},
+		listed: {command: "uv", args: ["run", "--with-requirements", "needs.txt", "server"]},
 	}}`})
 	p.MustRun("build")
 	text := p.MustRun("sbom").Stdout
@@ -96,6 +97,8 @@ func TestTheSBOMListsWhatIsNotVendored(t *testing.T) {
 		"deno":       "application command=deno launcher=deno run",
 		"@s/mod":     "application pkg:npm/%40s/mod fetched=at launch unknown=version, hash",
 		"installed":  "application command=server",
+		"listed":     "application command=uv launcher=uv run",
+		"needs.txt":  "application fetched=at launch unknown=version, hash",
 
 		"git+https://REDACTED@h.example/r": "application fetched=at launch unknown=version, hash",
 	}
