@@ -50,13 +50,13 @@ func (c *command) Resolve(ctx context.Context) (*ir.Packages, error) {
 	// Environments go one at a time until one is served. That one fills uv's cache, and the
 	// others keep its versions where they can, so that they share wheels.
 	var lead solution
-	group, groupCtx := errgroup.WithContext(ctx)
+	var group errgroup.Group // A failure cancels nothing, since other trees may be waiting for the same download.
 	group.SetLimit(maxParallelRuns)
 	outcomes := make([]outcome, len(environments))
 	for i, env := range environments {
 		if lead.pylock != nil {
 			group.Go(func() (err error) {
-				outcomes[i], err = c.solve(groupCtx, uv, p, env, lead)
+				outcomes[i], err = c.solve(ctx, uv, p, env, lead)
 				return err
 			})
 			continue
