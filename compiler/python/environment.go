@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/bundlec/bundlec/compiler/launcher"
+	"github.com/bundlec/bundlec/ir/interpreter"
 )
 
 // environment is where a tree of wheels may run: "linux/amd64" with "3.12".
@@ -56,5 +57,5 @@ func leadFirst(a, b environment) int {
 		}
 		return 1
 	}
-	return cmp.Or(compareVersions(a.version, b.version), isRare(a)-isRare(b), strings.Compare(a.platform, b.platform))
+	return cmp.Or(interpreter.CompareVersions(a.version, b.version), isRare(a)-isRare(b), strings.Compare(a.platform, b.platform))
 }

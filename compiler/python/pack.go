@@ -68,7 +68,7 @@ func (e *Ecosystem) storeWheel(ctx context.Context, w *placedWheel, store func(t
 	}
 	archive.Path = manifest.ArchiveFile(archive.Sum, ".whl")
 	buffer := <-e.buffers
-	read, err := readWheel(archive, buffer, func(check func() bool) bool { return e.index.IsIntact(ctx, archive.Sum, check) })
+	read, err := e.readWheel(ctx, archive, buffer)
 	e.buffers <- buffer
 	if err != nil {
 		return storedWheel{}, fmt.Errorf("%s: %w", w.File, launcher.Refuse(err))

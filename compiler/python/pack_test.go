@@ -1,8 +1,11 @@
 package python
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -76,11 +79,24 @@ func TestWheelsAreInstalledAsTheirFormatSays(t *testing.T) {
 	}
 }
 
-func TestAStaleRecordIsNotBelieved(t *testing.T) {
-	wrong := "a.py,sha256=" + strings.Repeat("A", 43) + ",1\na-1.dist-info/RECORD,,\n"
-	got := installedFiles(t, harness.Wheel{Name: "a", Version: "1", Files: map[string]string{"a.py": "a", "a-1.dist-info/RECORD": wrong}})
-	if got["site-packages/a.py"] != "a" {
-		t.Errorf("got %v", got)
+func TestARecordCountsOnlyOnceItHasProvedRight(t *testing.T) {
+	e := New(pyindex.New(pyindex.Options{CacheDir: t.TempDir()}), nil, nil)
+	stale := "a.py,sha256=" + strings.Repeat("A", 43) + ",1\na-1.dist-info/RECORD,,\n"
+	for record, isRight := range map[string]bool{"": true, stale: false} {
+		w := harness.Wheel{Name: "a", Version: "1", Files: map[string]string{"a.py": "a"}}
+		if record != "" {
+			w.Files["a-1.dist-info/RECORD"] = record
+		}
+		archive := tree.NewFile("a.whl", w.Bytes(t), false)
+		first, firstErr := e.readWheel(t.Context(), archive, new(bytes.Buffer))
+		second, err := e.readWheel(t.Context(), archive, new(bytes.Buffer))
+		if err := errors.Join(firstErr, err); err != nil {
+			t.Fatal(err)
+		}
+		hasTrueDigest := slices.ContainsFunc(second.files, func(f packed.File) bool { return f.Digest == tree.SumOf([]byte("a")) })
+		if marked := e.index.IsIntact(archive.Sum); marked != isRight || !hasTrueDigest || !slices.Equal(first.files, second.files) {
+			t.Errorf("with the RECORD %q, marked is %t, and two builds read %v and %v", record, marked, first.files, second.files)
+		}
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/bundlec/bundlec/compiler/source/pyindex"
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/diag"
+	"github.com/bundlec/bundlec/ir/interpreter"
 	"github.com/bundlec/bundlec/ir/tree"
 )
 
@@ -40,7 +41,7 @@ func New(client *pyindex.Client, platforms, versions []string) *Ecosystem {
 	return &Ecosystem{
 		index: client, fetch: client.Wheel, buffers: buffers,
 		platforms: slices.Compact(slices.Sorted(slices.Values(platforms))),
-		versions:  slices.Compact(slices.SortedFunc(slices.Values(versions), compareVersions)),
+		versions:  slices.Compact(slices.SortedFunc(slices.Values(versions), interpreter.CompareVersions)),
 	}
 }
 

@@ -23,7 +23,7 @@ func (c *command) chooseRelease(ctx context.Context, uv *uv, p problem, environm
 			return p, err
 		}
 		for _, found := range s.packages {
-			if found.name == c.launched && compareVersions(found.version, newest) >= 0 {
+			if found.name == c.launched && compareReleases(found.version, newest) >= 0 {
 				newest = found.version
 			}
 		}

@@ -69,7 +69,7 @@ func checkTree(packages *ir.Packages) error {
 			return fmt.Errorf("%q is not a package with wheels of version %q", key, p.Version)
 		}
 		for _, w := range p.Wheels {
-			if n, ok := parseWheelName(w.File); !ok || n.project != name || !slices.Equal(release(n.version), release(p.Version)) {
+			if n, ok := parseWheelName(w.File); !ok || n.project != name || compareReleases(n.version, p.Version) != 0 {
 				return fmt.Errorf("%q is not a wheel of %q at %q", w.File, name, p.Version)
 			}
 			environments := w.Environments

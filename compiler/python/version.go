@@ -14,7 +14,8 @@ func release(version string) []int {
 	return numbers
 }
 
-func compareVersions(a, b string) int { return slices.Compare(release(a), release(b)) }
+// compareReleases orders the versions of a package by their first three numbers.
+func compareReleases(a, b string) int { return slices.Compare(release(a), release(b)) }
 
 var versionClause = regexp.MustCompile(`^\s*(~=|===?|!=|[<>]=?)\s*v?(\d+(?:\.\d+){0,2})(\.\*)?[\w.]*\s*$`)
 

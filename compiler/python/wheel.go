@@ -2,6 +2,7 @@ package python
 
 import (
 	"bytes"
+	"context"
 	"encoding/base64"
 	"encoding/csv"
 	"errors"
@@ -39,15 +40,26 @@ type storedWheel struct {
 }
 
 // readWheel returns where each file of a wheel is installed. It overwrites the buffer.
-func readWheel(archive tree.File, buffer *bytes.Buffer, isIntact func(check func() bool) bool) (w storedWheel, err error) {
+func (e *Ecosystem) readWheel(ctx context.Context, archive tree.File, buffer *bytes.Buffer) (w storedWheel, err error) {
 	w.archive = archive.Path
 	buffer.Reset()
 	if err := archive.Stream(func(r io.Reader) error { return tree.Copy(buffer, r) }); err != nil {
 		return w, err
 	}
-	entries, sums, err := digestEntries(buffer.Bytes(), isIntact)
+	entries, sums, err := listEntries(buffer.Bytes())
 	if err != nil {
 		return w, err
+	}
+	// Installers do not check a RECORD, so it may be stale. Once one has proved right, later
+	// builds are spared inflating the wheels of every environment.
+	if !e.index.IsIntact(archive.Sum) {
+		recorded := sums
+		if sums, err = hashEntries(buffer.Bytes()); err != nil {
+			return w, err
+		}
+		if maps.Equal(sums, recorded) {
+			e.index.MarkIntact(ctx, archive.Sum)
+		}
 	}
 	seen := make(map[string]bool)
 	for _, entry := range entries {
@@ -83,10 +95,8 @@ func installPath(name string) (string, error) {
 	return dir + "/" + name, tree.CheckPath(installedDir + "/" + dir + "/" + name)
 }
 
-// digestEntries returns a wheel's files and their digests. It takes those from the wheel's
-// RECORD if it can, since a build would otherwise inflate the wheels of every environment.
-// Installers do not check a RECORD, so it may be stale, and counts only once isIntact says so.
-func digestEntries(data []byte, isIntact func(check func() bool) bool) (entries []packed.Entry, sums map[string]tree.Sum, err error) {
+// listEntries returns a wheel's files, and the digests that its RECORD gives them.
+func listEntries(data []byte) (entries []packed.Entry, recorded map[string]tree.Sum, err error) {
 	var record []byte
 	var recordName string
 	err = packed.Walk(bytes.NewReader(data), func(entry packed.Entry, contents io.Reader) (err error) {
@@ -97,23 +107,17 @@ func digestEntries(data []byte, isIntact func(check func() bool) bool) (entries 
 		}
 		return err
 	})
-	if err != nil {
-		return nil, nil, err
-	}
-	recorded := recordedSums(record)
+	recorded = recordedSums(record)
 	recorded[recordName] = tree.SumOf(record) // It cannot hold its own.
-	sums = make(map[string]tree.Sum)
-	matchesRecord := func() bool {
-		err = packed.Walk(bytes.NewReader(data), func(entry packed.Entry, contents io.Reader) (err error) {
-			sums[entry.Name], err = tree.ReadSum(contents)
-			return err
-		})
-		return err == nil && maps.Equal(sums, recorded)
-	}
-	if isIntact(matchesRecord) {
-		return entries, recorded, nil
-	}
-	return entries, sums, err
+	return entries, recorded, err
+}
+
+func hashEntries(data []byte) (map[string]tree.Sum, error) {
+	sums := make(map[string]tree.Sum)
+	return sums, packed.Walk(bytes.NewReader(data), func(entry packed.Entry, contents io.Reader) (err error) {
+		sums[entry.Name], err = tree.ReadSum(contents)
+		return err
+	})
 }
 
 // recordedSums returns the digests in a RECORD.

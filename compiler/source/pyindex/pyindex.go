@@ -68,18 +68,16 @@ func (c *Client) Digest(ctx context.Context, project, file string) (tree.Sum, er
 	})
 }
 
-// IsIntact reports whether the files in a wheel match its RECORD. It asks check, which is
-// slow, only until the cache holds the answer yes.
-func (c *Client) IsIntact(ctx context.Context, wheel tree.Sum, check func() bool) bool {
-	mark := c.cache.Path("blobs", wheel.Hex()+".intact")
-	if disk.Exists(mark) {
-		return true
-	}
-	intact := check()
-	if intact {
-		_ = c.cache.Mark(ctx, mark) // Without it the next build checks again.
-	}
-	return intact
+// IsIntact reports whether MarkIntact has been called for a wheel in the cache.
+func (c *Client) IsIntact(wheel tree.Sum) bool { return disk.Exists(c.intactMark(wheel)) }
+
+// MarkIntact notes in the cache that the files in a wheel match its RECORD.
+func (c *Client) MarkIntact(ctx context.Context, wheel tree.Sum) {
+	_ = c.cache.Mark(ctx, c.intactMark(wheel)) // Without it the next build checks again.
+}
+
+func (c *Client) intactMark(wheel tree.Sum) string {
+	return c.cache.Path("blobs", wheel.Hex()+".intact")
 }
 
 // download takes a file from the first index that lists it. An index that fails ends the
