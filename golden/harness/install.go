@@ -66,6 +66,28 @@ func GoTool(t testing.TB, spec string) string {
 	return binary
 }
 
+// CondaPackages installs packages from conda-forge for a platform such as "win-64", and returns their folder.
+func CondaPackages(t testing.TB, platform string, packages ...string) string {
+	t.Helper()
+	target := installDir(t, "conda-"+platform+"-"+tree.SumOf([]byte(strings.Join(packages, " "))).Short())
+	prefix := filepath.Join(target, "prefix")
+	once(t, "install "+target, target, func() error {
+		done := filepath.Join(target, "installed")
+		if _, err := os.Stat(done); err == nil {
+			return nil
+		}
+		if err := os.RemoveAll(prefix); err != nil { // An interrupted run may have left it.
+			return err
+		}
+		create := []string{"create", "--yes", "--quiet", "--prefix", prefix, "--platform", platform, "--override-channels", "--channel", "conda-forge"}
+		if err := runQuietly(exec.Command("micromamba", append(create, packages...)...)); err != nil {
+			return err
+		}
+		return os.WriteFile(done, nil, 0o644)
+	})
+	return prefix
+}
+
 // CondaTool returns the path of a program that .ci/run installs from conda-forge, or
 // failing that of the one on the PATH.
 func CondaTool(t testing.TB, name string) string {

@@ -34,6 +34,7 @@ func TestUnderWine(t *testing.T) {
 	w := startWine(t)
 	t.Run("one lock gives one artifact", w.testOneLock)
 	t.Run("wheels", w.testWheels)
+	t.Run("real Node and Python", w.testRealRuntimes)
 	t.Run("pin", w.testPin)
 	t.Run("executable bits from the lock", w.testBitsFromLock)
 	t.Run("executable bits that the lock does not list", w.testUnlistedBits)

@@ -63,6 +63,7 @@ func startWine(t *testing.T) *wine {
 		run("wineserver", "-w")
 	})
 	run("wine", "wineboot", "--init")
+	run("wine", "winecfg", "-v", "win10") // Wine 8 starts as Windows 7, on which Node refuses to run.
 	check(t, os.WriteFile(filepath.Join(dir, "random.def"), []byte(randomDLL), 0o644))
 	run("x86_64-w64-mingw32-ld", "--shared", "--entry=0", "-o", filepath.Join(prefix, "drive_c/windows/system32/bcryptprimitives.dll"), "random.def")
 	return w

@@ -1,5 +1,5 @@
 // Standin is the server of the tests under Wine. By its file's name it also stands in
-// for node and git, whose Windows builds the tests do not have.
+// for node and git.
 package main
 
 import (
