@@ -67,6 +67,9 @@ func (c *checkout) restoreBytecode(ctx context.Context, target workingCopy) bool
 // setAsideCode takes out of a copy the added files that Python may run in place of shipped
 // ones, or unasked. Those in a folder that is no package are only data to it.
 func (c *checkout) setAsideCode(target workingCopy, found changes) error {
+	if !tree.Within(c.source.Dir, manifest.PackagesDir) { // In its bundle a server may store anything.
+		return nil
+	}
 	isData := func(name string) bool {
 		isCode := slices.Contains([]string{".py", ".pyw", ".pth", ".so", ".pyd"}, strings.ToLower(path.Ext(name)))
 		return !isCode && len(glob(target.path(name), "__init__.*")) == 0

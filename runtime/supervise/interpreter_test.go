@@ -143,3 +143,19 @@ func TestCodeThatAServerAddsToItsPackagesDoesNotRunAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestAScriptThatAServerStoresInItsBundleStays(t *testing.T) {
+	dir := t.TempDir()
+	fakePython(t, dir, "python3", "linux/amd64/3.12")
+	l := newLauncher(t, artifacttest.Files{"packages/p/a.py": "a", "bundles/b/server.py": ""})
+	l.Environ = Environ{"PATH=" + dir}
+	s := pythonServer(t, "cd ${bundle.root}; echo x >>saved.py; cat saved.py")
+	s.Bundle = "b"
+	for _, want := range []string{"x\n", "x\nx\n"} {
+		p := mustStart(t, l, s)
+		if got := drain(t, p.Stdout); got != want {
+			t.Errorf("the server finds %q, want %q", got, want)
+		}
+		p.Stop()
+	}
+}
