@@ -171,15 +171,16 @@ func commandLine(words []string) launcher.CommandLine {
 // starts. It is one argument, or all that follow "--".
 func (t *tracer) runProxied(s step) {
 	for i, word := range s.Words[1:] {
-		words := strings.Fields(word)
+		// The argument may be a shell's script too, whose downloads must not be reported in two ways.
+		words, command := strings.Fields(word), []string{"sh", "-c", word}
 		if word == "--" {
-			words = s.Words[i+2:]
+			words, command = s.Words[i+2:], s.Words[i+2:]
 		}
 		if len(words) < 2 {
 			continue
 		}
 		if d, ok := findDownload(commandLine(words)); ok && !d.installs {
-			t.runRest(s, words)
+			t.runRest(s, command)
 		}
 	}
 }

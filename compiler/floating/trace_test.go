@@ -220,3 +220,15 @@ func FuzzTrace(f *testing.F) {
 		traceHook("./a; ./a.cmd; ./a.py; ./a.js", map[string]string{"a": script, "a.cmd": script, "a.py": script, "a.js": script})
 	})
 }
+
+func TestAnArgumentOfAServerIsReportedOnce(t *testing.T) {
+	for _, start := range [][2]string{{"sh", "-c"}, {"proxy", "--stdio"}} {
+		server := &ir.MCPServer{}
+		server.Command = template.Literal(start[0])
+		server.Args = []template.Template{template.Literal(start[1]), template.Literal("npx x; true")}
+		found := Trace(&ir.Bundle{}, &ir.Component{MCP: server})
+		if len(found) != 1 || !strings.Contains(found[0].Why, "x with npx") {
+			t.Errorf("%s: found %+v", start, found)
+		}
+	}
+}
