@@ -28,8 +28,8 @@ func (a *app) doctorCommand() *cobra.Command {
 		Use:   "doctor [DIR]",
 		Short: "Check this machine against what the artifact needs",
 		Long: `Name the programs and variables that each server of the artifact in DIR (dist by
-default) lacks on this machine, its packages that ask for another Node, and what
-its sandbox cannot enforce here. In a project, check the config, the lock, the
+default) lacks on this machine, a Node or Python that does not fit its packages, and
+what its sandbox cannot enforce here. In a project, check the config, the lock, the
 cache and that dist is a build of the lock. No server is started.
 
 --fix drops stale entries from the lock, fetches missing or damaged cache entries

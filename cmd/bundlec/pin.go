@@ -24,7 +24,8 @@ func (a *app) pinCommand() *cobra.Command {
 		Long: `Pin the named servers, or all of them. A server is named by its key, by BUNDLE:KEY or
 by its prefix.
 
-First npm launchers such as npx are resolved to exact packages. Then each MCP server
+First the packages of launchers such as npx and uvx are resolved, with npm or uv, and
+a bundle's own are read from its package-lock.json or bun.lock. Then each MCP server
 is started, which runs its code, and its tools, prompts and resources go into the
 lock. It is started again to learn what clients with other capabilities are offered.
 From the next build on, the gateway withholds whatever differs from the lock.
