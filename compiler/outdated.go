@@ -121,13 +121,16 @@ func revisionOf(b *lockfile.Bundle) Revision {
 }
 
 // movedPackage compares a server's packages with the locked ones. The result is named
-// after the package that the server runs, also if only a dependency of that has moved.
+// after the package, script or project that the server runs, also if only a dependency of that has moved.
 func movedPackage(locked *ir.Packages, s lockfile.Server) (Outdated, bool) {
 	if locked == nil || s.Packages == nil || locked.SameContent(s.Packages) {
 		return Outdated{}, false
 	}
 	key, name := s.Packages.Launched()
 	lockedKey, _ := locked.Launched()
+	if file := s.Packages.ListedIn; file != "" {
+		key, lockedKey, name = "", "", file
+	}
 	moved := Outdated{
 		Kind: "package", Name: cmp.Or(name, s.Packages.Request), Bundle: s.Bundle, Server: s.Key,
 		Locked: Revision{Version: locked.Tree[lockedKey].Version}, Latest: Revision{Version: s.Packages.Tree[key].Version},

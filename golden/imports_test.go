@@ -66,7 +66,7 @@ func TestImportRules(t *testing.T) {
 				t.Errorf("%s is outside the layout", packages[0])
 			}
 			// The rest of ir is held to this too, since frontends and backends import it.
-			pure := from == "frontends" || from == "backends" || from == "ir" && packages[0] != module+"ir/disk"
+			pure := from == "frontends" || from == "backends" || from == "ir" && !tree.Within(packages[0], module+"ir/disk")
 			for _, imported := range packages[1:] {
 				if pure && doesIO(imported) {
 					t.Errorf("%s must do no I/O, but imports %s on %s", packages[0], imported, goos)

@@ -30,6 +30,9 @@ type Packages struct {
 	// Tree is keyed by install path, such as "node_modules/a/node_modules/b". A Python
 	// package's key is its normalized name, or "name@version" if environments need several.
 	Tree map[string]Package `json:"tree"`
+	// ListedIn is the bundle's script or project whose dependencies a Python tree has. Only a
+	// tree that was just resolved has it.
+	ListedIn string `json:"-"`
 }
 
 // SameContent reports whether two trees have the same archives at each key, for the same environments.

@@ -101,7 +101,15 @@ func (l CommandLine) Scan(syntax Syntax, from int) Invocation {
 		if l.Words[i] == "--" {
 			return Invocation{Options: options, Operand: i + 1, AfterDashes: true}
 		}
-		name, value, attached := strings.Cut(l.Words[i], "=")
+		word := l.Words[i]
+		for syntax.clusters && len(word) > 2 && word[1] != '-' && word[2] != '=' {
+			if syntax.takesValue(word[:2]) {
+				word = word[:2] + "=" + word[2:]
+			} else {
+				options, word = append(options, Option{word[:2], "", i}), "-"+word[2:]
+			}
+		}
+		name, value, attached := strings.Cut(word, "=")
 		if !attached && syntax.takesValue(name) && i+1 < len(l.Words) {
 			i++
 			value = l.Words[i]

@@ -12,6 +12,8 @@ type Syntax struct {
 	// forms are the commands with their subcommands, such as "npm exec".
 	forms      []string
 	takesValue func(option string) bool
+	// clusters says that "-qs" is "-q -s", and "-p3.12" is "-p 3.12".
+	clusters bool
 }
 
 // NewSyntax returns the syntax of comma-separated forms, given the options that take a value.
@@ -19,7 +21,12 @@ type Syntax struct {
 func NewSyntax(forms, valued string) Syntax {
 	isValued := text.OneOf(valued)
 	takesValue := func(option string) bool { return isValued(option) || redact.IsCredential(option) }
-	return Syntax{strings.Split(forms, ", "), takesValue}
+	return Syntax{forms: strings.Split(forms, ", "), takesValue: takesValue}
+}
+
+func (s Syntax) clustering() Syntax {
+	s.clusters = true
+	return s
 }
 
 var (
@@ -30,16 +37,16 @@ var (
 	BunRun = NewSyntax("bun run, bun", "--cwd --shell --env-file -c --config -r --preload --require --import --loader -F --filter --install")
 
 	// UVX is uv's launcher for a program from a Python package.
-	UVX = NewSyntax("uvx, uv tool run", uvValued)
+	UVX = NewSyntax("uvx, uv tool run", uvValued).clustering()
 	// UVRun runs a command with the packages of a script or a project.
-	UVRun = NewSyntax("uv run", uvValued)
+	UVRun = NewSyntax("uv run", uvValued).clustering()
 	// PipX is pipx's launcher for a program from a Python package.
 	PipX = NewSyntax("pipx run", "--spec --with --python -i --index-url --pip-args --backend")
 
 	// GoRun builds a Go package and runs it.
 	GoRun = NewSyntax("go run", "-C -p -tags -mod -modfile -ldflags -gcflags -asmflags -exec -overlay -buildmode -compiler -pgo -toolexec")
 	// Docker is the launchers of a container's image.
-	Docker = Syntax{[]string{"docker run", "docker container run", "podman run", "podman container run"}, dockerTakesValue}
+	Docker = Syntax{forms: []string{"docker run", "docker container run", "podman run", "podman container run"}, takesValue: dockerTakesValue}
 )
 
 const uvValued = `--from -w --with --with-editable --with-requirements -c --constraints -b --build-constraints --overrides

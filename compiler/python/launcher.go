@@ -20,6 +20,8 @@ type command struct {
 	needs
 	// launched is the normalized name of the package whose program is run, if the launcher names one.
 	launched string
+	// listedIn is the script or the pyproject.toml whose dependencies these are, if any.
+	listedIn string
 	run      invocation
 }
 

@@ -93,6 +93,7 @@ func (r *reading) useProject(dir string) error {
 	if !slices.Contains(slices.Collect(maps.Values(r.lock.folders())), dir) {
 		return noLock
 	}
+	r.listedIn = file
 	r.lock.selectFrom(&p, r.given)
 	r.requirePython(p.Project.RequiresPython)
 	if p.isPackage() {
@@ -115,7 +116,7 @@ func (r *reading) useProjectAsPackage(dir string, extras []string) error {
 		return needsBuilding(file, "does not list its dependencies")
 	}
 	r.requirePython(p.Project.RequiresPython)
-	r.folder = dir
+	r.folder, r.listedIn = dir, file
 	return cmp.Or(within(file, addTo(&r.requirements, p.requirements(extras)...)), r.applySettings(file, p.Tool.UV), r.importProject(dir, &p))
 }
 

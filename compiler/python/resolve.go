@@ -73,15 +73,19 @@ func (c *command) Resolve(ctx context.Context) (*ir.Packages, error) {
 		return nil, err
 	}
 	packages := merge(slices.DeleteFunc(outcomes, func(o outcome) bool { return o.unserved != nil }))
-	packages.Request = c.Request()
+	packages.Request, packages.ListedIn = c.Request(), c.listedIn
 	return packages, nil
 }
 
 // problem returns what uv is to solve in each environment.
 func (c *command) problem(ctx context.Context, uv *uv) (problem, error) {
 	p := problem{c.requirements, c.constraints, c.resolverOptions()}
-	if os.Getenv("UV_EXCLUDE_NEWER") != "" { // A bundle must not lift the user's own limit.
+	cutoff := c.python.index.Cutoff()
+	if cutoff.Date != "" { // A bundle must not lift the user's own limit.
 		p.options = slices.DeleteFunc(p.options, func(option string) bool { return strings.HasPrefix(option, "--exclude-newer=") })
+	}
+	for name, date := range cutoff.Exceptions {
+		p.options = append(p.options, "--exclude-newer-package="+name+"="+date)
 	}
 	if c.lock == nil {
 		return p, nil

@@ -64,7 +64,8 @@ type scriptMetadata struct {
 }
 
 var (
-	metadataBlock = regexp.MustCompile(`(?m)^# /// script\r?\n((?:#(?: .*)?\r?\n)*)# ///\r?$`)
+	metadataBlock = regexp.MustCompile(`(?m)^# /// script\n((?:#(?: .*)?\n)*)# ///$`)
+	lineEnd       = regexp.MustCompile(`\r\n?`)
 	commentMark   = regexp.MustCompile(`(?m)^# ?`)
 )
 
@@ -76,10 +77,11 @@ func (r *reading) script() (string, *scriptMetadata, error) {
 		return "", nil, err
 	}
 	r.run.command = slices.Insert(r.run.command, 0, template.Literal("python"))
-	block := metadataBlock.FindSubmatch(text.Decode(f.Data))
+	block := metadataBlock.FindSubmatch(lineEnd.ReplaceAll(text.Decode(f.Data), []byte("\n")))
 	if block == nil {
 		return f.Path, nil, nil
 	}
+	r.listedIn = f.Path
 	var metadata scriptMetadata
 	if err := decodeTOML("the metadata of "+f.Path, commentMark.ReplaceAll(block[1], nil), &metadata); err != nil {
 		return "", nil, err

@@ -14,7 +14,7 @@ import (
 )
 
 // isHarmlessOption reports whether an option changes neither what is installed nor how it runs.
-var isHarmlessOption = text.OneOf(`-q -qq --quiet -v -vv --verbose --color --no-progress -n --no-cache --cache-dir --offline
+var isHarmlessOption = text.OneOf(`-q --quiet -v --verbose --color --no-progress -n --no-cache --cache-dir --offline
 	--refresh --refresh-package --reinstall --reinstall-package --link-mode --compile-bytecode --native-tls --system-certs
 	--isolated --exact --active --no-editable --no-env-file --no-build --preview
 	--managed-python --no-managed-python --python-preference --no-python-downloads --fetch-missing-python`)

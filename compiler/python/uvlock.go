@@ -126,7 +126,9 @@ func (l *uvLock) export(ctx context.Context, uv *uv) (pins []string, err error) 
 		files, args = map[string][]byte{projectFile: project, "uv.lock": l.data}, append([]string{"--no-emit-project"}, l.selection...)
 	}
 	output, err := uv.run(ctx, files, append([]string{"export", "--python=" + uv.interpreter, "--frozen", "--offline", "--no-hashes", "--no-editable"}, args...)...)
-	if err != nil {
+	if err != nil && (strings.Contains(err.Error(), ".lock`") || strings.Contains(err.Error(), "lockfile")) {
+		return nil, l.outOfDate("cannot be used: " + text.Summary(err.Error(), 300))
+	} else if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", l.file, err)
 	}
 	for _, line := range requirementLines(output) {

@@ -57,9 +57,10 @@ func NewPythonIndex(t testing.TB, format PageFormat, wheels ...Wheel) *PythonInd
 	return x
 }
 
-// UseIndex makes an index the only one of the project's commands.
+// UseIndex makes an index the only one of the project's commands. It is also their proxy, and
+// refuses to be one, so a launcher that misses the index cannot reach a public one.
 func (p *Project) UseIndex(x *PythonIndex) {
-	p.Env = append(p.Env, "UV_DEFAULT_INDEX="+x.URL, "UV_NO_CONFIG=1")
+	p.Env = append(p.Env, "UV_DEFAULT_INDEX="+x.URL, "UV_NO_CONFIG=1", "HTTPS_PROXY="+x.server.URL, "NO_PROXY=127.0.0.1,localhost")
 }
 
 // Close stops the index early.

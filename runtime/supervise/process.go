@@ -70,7 +70,7 @@ func (l *Launch) Start() (*Process, error) {
 
 // childEnviron returns the environment of the server's process.
 func (l *Launch) childEnviron() Environ {
-	env := l.environ.narrow(l.server.PassEnv)
+	env := append(l.environ.narrow(l.server.PassEnv), l.indexEnviron()...)
 	if l.confined != nil {
 		env = l.confined.environ(env)
 	}

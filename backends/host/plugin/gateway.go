@@ -77,12 +77,12 @@ func (p *Plugin) SharesData(server *Item) bool {
 }
 
 // GatewayVariables returns what the gateway itself reads from the environment, or
-// hands to every server.
+// hands to servers that do not declare it.
 func GatewayVariables() []string {
 	variables := []string{"BUNDLEC_STATE"}
-	for _, name := range manifest.BaseVariables() {
+	for _, name := range append(manifest.BaseVariables(), manifest.IndexVariables()...) {
 		variables = append(variables, name)
-		if strings.HasSuffix(name, "_PROXY") {
+		if strings.HasSuffix(name, "_PROXY") || strings.HasPrefix(name, "NPM_") {
 			variables = append(variables, strings.ToLower(name))
 		}
 	}

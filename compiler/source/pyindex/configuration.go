@@ -6,41 +6,16 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/bundlec/bundlec/compiler/source/web"
+	"github.com/bundlec/bundlec/ir/disk/indexes"
 )
 
 const publicIndex = "https://pypi.org/simple"
 
-// setting is an index as a variable or a file gives it.
-type setting struct {
-	// name, which only uv has, selects the variables that hold the index's credentials.
-	name, address string
-	// isDefault says that it replaces the public index. Any other is asked before that one.
-	isDefault bool
-	// origin is the variable or file.
-	origin string
-}
-
-// listed returns a setting for each address in a list that spaces or lines separate.
-func listed(list, origin string, isDefault bool) (settings []setting) {
-	for address := range strings.FieldsSeq(list) {
-		settings = append(settings, setting{address: address, isDefault: isDefault, origin: origin})
-	}
-	return settings
-}
-
-// isTrue reads a switch as uv and pip do.
-func isTrue(value string) bool {
-	return slices.Contains([]string{"1", "true", "t", "yes", "y", "on"}, strings.ToLower(value))
-}
-
-// noIndexError keeps a user who has forbidden every index from reaching the public one.
-func noIndexError(origin string) error {
-	return fmt.Errorf("%s sets no-index, and bundlec takes wheels only from an index", origin)
-}
+// etcDir is set by tests, to hide this machine's configuration.
+var etcDir string
 
 // index is a checked setting. Its credentials are kept apart from its URL.
 type index struct {
@@ -61,43 +36,34 @@ func (i index) String() string {
 type configuration struct {
 	// indexes are in the order in which they are asked, so the last is the default.
 	indexes   []index
+	cutoff    indexes.Cutoff
 	netrc     netrc
 	route     web.Route
 	transport *http.Transport
 }
 
-// loadConfiguration reads uv's settings, and pip's unless uv's name a default index.
 func loadConfiguration() (*configuration, error) {
-	settings, route, err := uvSettings()
+	settings := indexes.User{Getenv: os.Getenv, Etc: etcDir}
+	python, err := settings.Python()
 	if err != nil {
 		return nil, err
 	}
-	isDefault := func(s setting) bool { return s.isDefault }
-	if !slices.ContainsFunc(settings, isDefault) {
-		pip := readPipOptions()
-		if option := pip["no-index"]; isTrue(option.value) {
-			return nil, noIndexError(option.origin)
-		}
-		settings = slices.Concat(settings, pip.indexes(), listed(publicIndex, "", true))
-		route.Proxy = cmp.Or(route.Proxy, pip["proxy"].value)
-		// uv takes only one file of certificates, and any variable counts for more than a pip.conf.
-		route.CAFile = cmp.Or(os.Getenv("PIP_CERT"), route.CAFile, pip["cert"].value)
+	c := &configuration{
+		netrc: readNetrc(settings), cutoff: python.Cutoff,
+		route: web.Route{Proxy: python.Proxy, NoProxy: python.NoProxy, CAFile: python.CAFile},
 	}
-	last := settings[slices.IndexFunc(settings, isDefault)]
-
-	c := &configuration{netrc: readNetrc(), route: route}
-	for _, s := range append(slices.DeleteFunc(settings, isDefault), last) {
-		u, err := url.Parse(s.address)
+	for _, s := range append(python.Extra, cmp.Or(python.Default, indexes.Index{Address: publicIndex})) {
+		u, err := url.Parse(s.Address)
 		if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
-			return nil, fmt.Errorf("%s names a Python index that is not an http or https URL", s.origin)
+			return nil, fmt.Errorf("%s names a Python index that is not an http or https URL", s.Origin)
 		}
-		user := cmp.Or(namedCredentials(s.name), u.User, c.netrc[strings.ToLower(u.Hostname())])
-		if s.origin != "" {
+		user := cmp.Or(namedCredentials(s.Name), u.User, c.netrc[strings.ToLower(u.Hostname())])
+		if s.Origin != "" {
 			user = cmp.Or(user, c.netrc[anyMachine])
 		}
 		u.User = nil
-		c.indexes = append(c.indexes, index{u, user, s.origin})
+		c.indexes = append(c.indexes, index{u, user, s.Origin})
 	}
-	c.transport, err = route.Transport("the Python index's")
+	c.transport, err = c.route.Transport("the Python index's")
 	return c, err
 }

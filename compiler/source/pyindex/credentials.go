@@ -7,9 +7,9 @@ import (
 	"net/url"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 
+	"github.com/bundlec/bundlec/ir/disk/indexes"
 	"github.com/bundlec/bundlec/ir/redact"
 	"github.com/bundlec/bundlec/ir/text"
 )
@@ -41,10 +41,8 @@ type netrc map[string]*url.Userinfo
 // anyMachine is the key of the "default" entry, which only an index that the user names is sent.
 const anyMachine = "*"
 
-func readNetrc() netrc {
-	home, _ := os.UserHomeDir() // Without a home folder there is no such file.
-	files := slices.Concat(existing([]string{home}, ".netrc"), existing([]string{home}, "_netrc"))
-	data, _ := os.ReadFile(cmp.Or(os.Getenv("NETRC"), cmp.Or(files...))) // An index that needs it will say so.
+func readNetrc(user indexes.User) netrc {
+	data, _ := os.ReadFile(cmp.Or(os.Getenv("NETRC"), user.InHome(".netrc"), user.InHome("_netrc"))) // An index that needs it will say so.
 	entries := make(netrc)
 	var machine, login, password string
 	for _, match := range netrcEntry.FindAllStringSubmatch(string(text.Decode(data)), -1) {

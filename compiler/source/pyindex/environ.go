@@ -5,6 +5,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/bundlec/bundlec/ir/disk/indexes"
 )
 
 // Environ returns the whole environment for a uv that is to resolve. In it uv reads no
@@ -29,6 +31,7 @@ func (c *Client) Environ() ([]string, error) {
 	for _, variable := range [][2]string{
 		{"UV_INDEX", strings.Join(named[:last], " ")},
 		{"UV_DEFAULT_INDEX", named[last]},
+		{"UV_EXCLUDE_NEWER", config.cutoff.Date},
 		{"SSL_CERT_FILE", config.route.CAFile},
 		{"HTTPS_PROXY", config.route.Proxy},
 		{"HTTP_PROXY", config.route.Proxy},
@@ -41,9 +44,17 @@ func (c *Client) Environ() ([]string, error) {
 	return env, nil
 }
 
-// isWithheldFromUV reports whether a variable could make uv resolve from another place or to
-// other versions. UV_EXCLUDE_NEWER does, but it is how a user keeps out releases that are too new to trust.
+// Cutoff returns the user's limit on new releases. Environ has its date, but cannot have its exceptions.
+func (c *Client) Cutoff() indexes.Cutoff {
+	config, err := c.configuration()
+	if err != nil { // Environ reports it.
+		return indexes.Cutoff{}
+	}
+	return config.cutoff
+}
+
+// isWithheldFromUV reports whether a variable could make uv resolve from another place or to other versions.
 func isWithheldFromUV(variable string) bool {
 	hasPrefix := func(prefix string) bool { return strings.HasPrefix(strings.ToUpper(variable), prefix) }
-	return hasPrefix("UV_") && !slices.ContainsFunc([]string{"UV_HTTP_", "UV_CONCURRENT_", "UV_PYTHON_INSTALL_DIR=", "UV_EXCLUDE_NEWER="}, hasPrefix)
+	return hasPrefix("UV_") && !slices.ContainsFunc([]string{"UV_HTTP_", "UV_CONCURRENT_", "UV_PYTHON_INSTALL_DIR="}, hasPrefix)
 }

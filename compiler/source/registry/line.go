@@ -1,15 +1,14 @@
 package registry
 
 import (
-	"encoding/json"
 	"net/url"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/bundlec/bundlec/ir/disk/indexes"
 	"github.com/bundlec/bundlec/ir/redact"
-	"github.com/bundlec/bundlec/ir/text"
 )
 
 // line is one setting of an .npmrc, with its references unexpanded.
@@ -20,35 +19,10 @@ var referencePattern = regexp.MustCompile(`\$\{([^${}?]+)\??\}`)
 
 // readLines returns the settings of a file, which need not exist.
 func readLines(file string) (lines []line) {
-	data, _ := os.ReadFile(file)
-	for row := range strings.FieldsFuncSeq(string(text.Decode(data)), func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if strings.HasPrefix(row, "[") { // npm reads no settings from a section.
-			break
-		}
-		key, value, hasValue := strings.Cut(row, "=")
-		if !hasValue {
-			value = "true"
-		}
-		key = unquote(key)
-		if key != "" {
-			lines = append(lines, line{key, unquote(value)})
-		}
+	for _, l := range indexes.ReadNPMRC(file) {
+		lines = append(lines, line{l.Key, l.Value})
 	}
 	return lines
-}
-
-// unquote returns an INI key or value without its quotes or comment.
-func unquote(s string) string {
-	s = strings.TrimSpace(s)
-	if len(s) >= 2 && (s[0] == '"' || s[0] == '\'') && s[len(s)-1] == s[0] {
-		unquoted := s[1 : len(s)-1]
-		_ = json.Unmarshal([]byte(s), &unquoted) // Text that is not JSON has no escapes.
-		return unquoted
-	}
-	if i := strings.IndexAny(s, ";#"); i >= 0 {
-		s = s[:i]
-	}
-	return strings.TrimSpace(s)
 }
 
 func expand(s string) string {

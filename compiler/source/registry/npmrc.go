@@ -10,11 +10,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/bundlec/bundlec/compiler/source/web"
+	"github.com/bundlec/bundlec/ir/disk/indexes"
 )
 
 // settings is npm's configuration, with its references expanded.
@@ -43,20 +43,9 @@ func userSettings(environment settings) settings {
 	s := maps.Clone(environment)
 	home, _ := os.UserHomeDir() // Without a home folder there is no such file.
 	s.read(cmp.Or(s["userconfig"], filepath.Join(home, ".npmrc")))
-	s.read(cmp.Or(s["globalconfig"], filepath.Join(cmp.Or(s["prefix"], nodePrefix()), "etc", "npmrc")))
+	node, _ := exec.LookPath("node") // Without it the usual prefix counts.
+	s.read(cmp.Or(s["globalconfig"], filepath.Join(cmp.Or(s["prefix"], indexes.NodePrefix(node)), "etc", "npmrc")))
 	return s
-}
-
-func nodePrefix() string {
-	node, _ := exec.LookPath("node")
-	node, err := filepath.EvalSymlinks(node)
-	switch {
-	case runtime.GOOS == "windows":
-		return filepath.Join(os.Getenv("APPDATA"), "npm")
-	case err != nil || !filepath.IsAbs(node):
-		return "/usr/local"
-	}
-	return filepath.Dir(filepath.Dir(node))
 }
 
 // read adds the settings that s lacks. Within a file, the last line wins.

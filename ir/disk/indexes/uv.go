@@ -1,4 +1,4 @@
-package pyindex
+package indexes
 
 import (
 	"cmp"
@@ -11,7 +11,6 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/bundlec/bundlec/compiler/source/web"
 	"github.com/bundlec/bundlec/ir/text"
 )
 
@@ -31,39 +30,51 @@ type uvFile struct {
 	Pip     uvIndexes
 	Proxy   string   `toml:"https-proxy"`
 	NoProxy []string `toml:"no-proxy"`
+	// These take a date, an age or false.
+	ExcludeNewer        any            `toml:"exclude-newer"`
+	ExcludeNewerPackage map[string]any `toml:"exclude-newer-package"`
 }
 
 // uvSettings reads uv's variables and then its files, so that the one that counts most is first.
-func uvSettings() (settings []setting, route web.Route, err error) {
+func (u User) uvSettings() (p Python, err error) {
 	for _, variable := range []string{"UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL"} {
-		for _, s := range listed(os.Getenv(variable), variable, variable == "UV_DEFAULT_INDEX" || variable == "UV_INDEX_URL") {
-			if name, address, ok := strings.Cut(s.address, "="); ok && !strings.Contains(name, ":") {
-				s.name, s.address = name, address
+		list := listed(u.Getenv(variable), variable, variable == "UV_DEFAULT_INDEX" || variable == "UV_INDEX_URL")
+		for i, index := range list {
+			if name, address, ok := strings.Cut(index.Address, "="); ok && !strings.Contains(name, ":") {
+				list[i].Name, list[i].Address = name, address
 			}
-			settings = append(settings, s)
+		}
+		p.add(list, false)
+	}
+	p.CAFile, p.Cutoff = u.Getenv("SSL_CERT_FILE"), Cutoff{u.Getenv("UV_EXCLUDE_NEWER"), map[string]string{}}
+	for _, path := range u.uvFiles() {
+		file, fileErr := readUVFile(path)
+		err = cmp.Or(err, fileErr)
+		p.add(file.indexes(path), false)
+		p.add(file.Pip.indexes(path), true)
+		p.Proxy, p.NoProxy = cmp.Or(p.Proxy, file.Proxy), cmp.Or(p.NoProxy, strings.Join(file.NoProxy, ","))
+		if file.ExcludeNewer != nil {
+			p.Cutoff.Date = cmp.Or(p.Cutoff.Date, fmt.Sprint(file.ExcludeNewer))
+		}
+		for name, date := range file.ExcludeNewerPackage {
+			p.Cutoff.Exceptions[name] = cmp.Or(p.Cutoff.Exceptions[name], fmt.Sprint(date))
 		}
 	}
-	route.CAFile = os.Getenv("SSL_CERT_FILE")
-	for _, path := range uvFiles() {
-		file, err := readUVFile(path)
-		if err != nil {
-			return nil, route, err
-		}
-		settings = slices.Concat(settings, file.settings(path), file.Pip.settings(path))
-		route.Proxy, route.NoProxy = cmp.Or(route.Proxy, file.Proxy), cmp.Or(route.NoProxy, strings.Join(file.NoProxy, ","))
+	if p.Cutoff.Date == "false" {
+		p.Cutoff.Date = ""
 	}
-	return settings, route, nil
+	return p, err
 }
 
 // uvFiles returns the user's uv.toml and the system's.
-func uvFiles() []string {
-	if path := os.Getenv("UV_CONFIG_FILE"); path != "" {
+func (u User) uvFiles() []string {
+	if path := u.Getenv("UV_CONFIG_FILE"); path != "" {
 		return []string{path}
 	}
-	if isTrue(os.Getenv("UV_NO_CONFIG")) {
+	if isTrue(u.Getenv("UV_NO_CONFIG")) {
 		return nil
 	}
-	user, system := configDirs()
+	user, system := u.configDirs()
 	found := existing(system, "uv", "uv.toml")
 	return append(existing([]string{user}, "uv", "uv.toml"), found[:min(1, len(found))]...)
 }
@@ -92,11 +103,11 @@ func readUVFile(path string) (file uvFile, err error) {
 	return file, nil
 }
 
-func (f uvIndexes) settings(path string) (settings []setting) {
+func (f uvIndexes) indexes(path string) (list []Index) {
 	for _, index := range f.Index {
 		if !index.Explicit { // Such an index serves only the packages that a project assigns to it.
-			settings = append(settings, setting{index.Name, index.URL, index.Default, path})
+			list = append(list, Index{Name: index.Name, Address: index.URL, Origin: path, isDefault: index.Default})
 		}
 	}
-	return slices.Concat(settings, listed(f.IndexURL, path, true), listed(strings.Join(f.ExtraIndexURL, " "), path, false))
+	return slices.Concat(list, listed(f.IndexURL, path, true), listed(strings.Join(f.ExtraIndexURL, " "), path, false))
 }

@@ -1,4 +1,4 @@
-package pyindex
+package indexes
 
 import (
 	"os"
@@ -15,16 +15,16 @@ type pipOptions map[string]pipOption
 // pipOption is a value, and the variable or file that has it.
 type pipOption struct{ value, origin string }
 
-// readPipOptions returns the options with which "pip install" would run.
-func readPipOptions() pipOptions {
+// pipOptions returns the options with which "pip install" would run.
+func (u User) pipOptions() pipOptions {
 	sections := map[string]pipOptions{"global": {}, "install": {}}
-	for _, path := range pipFiles() {
+	for _, path := range u.pipFiles() {
 		readINI(path, sections)
 	}
 	options := make(pipOptions)
 	for _, name := range []string{"index-url", "extra-index-url", "no-index", "cert", "proxy"} {
-		variable := "PIP_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-		for _, option := range []pipOption{sections["global"][name], sections["install"][name], {os.Getenv(variable), variable}} {
+		variable := pipVariable(name)
+		for _, option := range []pipOption{sections["global"][name], sections["install"][name], {u.Getenv(variable), variable}} {
 			if option.value = strings.TrimSpace(option.value); option.value != "" {
 				options[name] = option
 			}
@@ -33,19 +33,23 @@ func readPipOptions() pipOptions {
 	return options
 }
 
-func (o pipOptions) indexes() []setting {
+func pipVariable(option string) string {
+	return "PIP_" + strings.ToUpper(strings.ReplaceAll(option, "-", "_"))
+}
+
+func (o pipOptions) indexes() []Index {
 	index, extra := o["index-url"], o["extra-index-url"]
 	return append(listed(index.value, index.origin, true), listed(extra.value, extra.origin, false)...)
 }
 
 // pipFiles returns pip's config files. A later one overrides an earlier one.
-func pipFiles() []string {
-	named := os.Getenv("PIP_CONFIG_FILE")
+func (u User) pipFiles() []string {
+	named := u.Getenv("PIP_CONFIG_FILE")
 	if named == os.DevNull {
 		return nil
 	}
-	home, _ := os.UserHomeDir() // Without a home folder there is no such file.
-	user, system := configDirs()
+	home := u.home()
+	user, system := u.configDirs()
 	name, legacy, userDirs := "pip.conf", ".pip", []string{user}
 	switch runtime.GOOS {
 	case "windows":
@@ -54,7 +58,7 @@ func pipFiles() []string {
 		const support = "/Library/Application Support"
 		system, userDirs = append(system, support), append(userDirs, home+support)
 	}
-	files := append(existing(system, "pip", name), existing([]string{etcDir}, name)...)
+	files := append(existing(system, "pip", name), existing([]string{u.etc()}, name)...)
 	if _, err := os.Stat(named); err == nil { // It takes the place of the user's.
 		return append(files, named)
 	}
