@@ -8,10 +8,13 @@ import (
 	"github.com/bundlec/bundlec/golden/harness"
 )
 
-// reportingLauncher stands in for a launcher. It fails, so pin shows what it printed.
+// reportingLauncher stands in for a launcher. It fails, so pin shows what it printed:
+// its variables, and the lines of each .npmrc that one names.
 const reportingLauncher = `#!/usr/bin/awk -f
 BEGIN {
-	for (name in ENVIRON) if (tolower(name) ~ /^(uv|pip|npm)_/) printf "<%s=%s>", name, ENVIRON[name] >"/dev/stderr"
+	for (name in ENVIRON) if (name ~ /config$/) {
+		while ((getline line <ENVIRON[name]) > 0) printf "<npm_%s>", line >"/dev/stderr"
+	} else if (tolower(name) ~ /^(uv|pip|npm)_/) printf "<%s=%s>", name, ENVIRON[name] >"/dev/stderr"
 	print "<end>" >"/dev/stderr"
 	exit 1
 }
@@ -40,13 +43,9 @@ func TestAFloatingLauncherAsksTheUsersIndexesWithoutTheirLogins(t *testing.T) {
 		"files that it reads itself": {files: files, want: "UV_INDEX_URL=https://pip.example"},
 		"confined": {
 			settings: "sandbox {}", files: files,
-			want: "UV_EXTRA_INDEX_URL=https://uv.example UV_INDEX_URL=https://pip.example PIP_INDEX_URL=https://pip.example npm_config_registry=https://npm.example npm_config_@a:registry=https://a.example",
+			want: "UV_EXTRA_INDEX_URL=https://uv.example UV_INDEX_URL=https://pip.example PIP_INDEX_URL=https://pip.example npm_registry=https://npm.example npm_@a:registry=https://a.example",
 		},
-		"confined with a grant": {settings: `sandbox { read = ["${home}/.npmrc"] }`, files: map[string]string{"../home/.npmrc": files["../home/.npmrc"]}},
-		"confined in a project": {
-			settings: "sandbox {}", files: map[string]string{"../home/.npmrc": files["../home/.npmrc"], ".npmrc": "registry=https://project.example", "package.json": "{}"},
-			want: "npm_config_@a:registry=https://a.example",
-		},
+		"confined with a grant":  {settings: `sandbox { read = ["${home}/.npmrc"] }`, files: map[string]string{"../home/.npmrc": files["../home/.npmrc"]}},
 		"confined with no index": {settings: "sandbox {}", files: map[string]string{"../home/.config/uv/uv.toml": "no-index = true"}, want: "UV_OFFLINE=1"},
 	} {
 		t.Run(name, func(t *testing.T) {

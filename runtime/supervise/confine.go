@@ -22,6 +22,8 @@ type confinement struct {
 	home     *state.Home
 	sandbox  *sandbox.Sandbox // nil until the process has started
 	refusals refusals
+	// npmFiles are the copies that copyRegistries made, by the variable that names each.
+	npmFiles map[string]string
 }
 
 // certificateVariables name the certificates that the user's programs trust.
@@ -64,7 +66,7 @@ func (l *Launcher) confine(ctx context.Context, launch *Launch) error {
 	if err := c.home.SetLinks(ctx, l.homeLinks(grants)); err != nil {
 		launch.log.Warn("the server will not find a grant under its own $HOME", "error", launch.RedactError(err))
 	}
-	return nil
+	return launch.copyRegistries()
 }
 
 // homeLinks returns the links, by name and target, that make each grant under the user's

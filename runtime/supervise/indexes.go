@@ -1,13 +1,13 @@
 package supervise
 
 import (
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/bundlec/bundlec/ir/disk"
 	"github.com/bundlec/bundlec/ir/disk/indexes"
 )
 
@@ -17,9 +17,8 @@ func (l *Launch) indexEnviron() (env Environ) {
 	if l.server.PackagesDir != "" {
 		return nil
 	}
-	launcher := indexes.Launcher{Finds: l.finds, ProjectNPMRC: l.projectNPMRC()}
+	launcher := indexes.Launcher{Finds: l.finds}
 	launcher.Getenv = l.environ.get
-	launcher.Node, _ = l.environ.LookPath("node", "") // Without it there is no npx either.
 	for _, entry := range l.environ {
 		name, _, _ := strings.Cut(entry, "=")
 		launcher.Variables = append(launcher.Variables, name)
@@ -27,12 +26,44 @@ func (l *Launch) indexEnviron() (env Environ) {
 	passed := slices.DeleteFunc(slices.Clone(l.server.PassEnv), func(name string) bool { return l.environ.get(name) == "" })
 	own := slices.AppendSeq(passed, maps.Keys(l.server.Env))
 	variables := launcher.Environ()
+	if l.confined != nil {
+		maps.Copy(variables, l.confined.npmFiles)
+	}
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		if !slices.ContainsFunc(own, func(declared string) bool { return indexSetting(declared) == indexSetting(name) }) {
 			env = append(env, name+"="+variables[name])
 		}
 	}
 	return env
+}
+
+// copyRegistries gives a confined server the registries of each .npmrc that it cannot read. They
+// go in files, since a shell drops a variable that is named after a scope, and since a
+// variable would outrank the .npmrc of the folder that the server starts in.
+func (l *Launch) copyRegistries() error {
+	if l.server.PackagesDir != "" {
+		return nil
+	}
+	node, _ := l.environ.LookPath("node", "") // Without it there is no npx either.
+	user, global := indexes.User{Getenv: l.environ.get}.NPMFiles(node)
+	l.confined.npmFiles = make(map[string]string)
+	for variable, file := range map[string]string{"npm_config_userconfig": user, "npm_config_globalconfig": global} {
+		lines := indexes.NPMRegistries(file)
+		resolved, _ := filepath.EvalSymlinks(file) // A missing file has no lines.
+		if lines == nil || l.finds(file) || variable == "npm_config_globalconfig" && l.MayRead(resolved) {
+			continue
+		}
+		copied, err := os.CreateTemp(l.confined.home.Temp, "npmrc-")
+		if err != nil {
+			return err
+		}
+		_, err = copied.Write(lines)
+		if err := errors.Join(err, copied.Close()); err != nil {
+			return err
+		}
+		l.confined.npmFiles[variable] = copied.Name()
+	}
+	return nil
 }
 
 // indexSetting gives the variables for one setting one name, so that the user's cannot outrank a server's own.
@@ -50,23 +81,6 @@ func (l *Launch) finds(file string) bool {
 	original, _ := os.Stat(file) // A missing file is the same as no other.
 	linked, _ := os.Stat(filepath.Join(l.confined.home.Dir, name))
 	return filepath.IsLocal(name) && os.SameFile(original, linked)
-}
-
-// projectNPMRC returns the .npmrc of the nearest package, or else of the working directory,
-// if the server can read it.
-func (l *Launch) projectNPMRC() string {
-	project := l.Path(l.server.Cwd)
-	for dir := project; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if disk.Exists(filepath.Join(dir, "package.json")) || isDir(filepath.Join(dir, "node_modules")) {
-			project = dir
-			break
-		}
-	}
-	file, _ := filepath.EvalSymlinks(filepath.Join(project, ".npmrc"))
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || !l.MayRead(file) {
-		return ""
-	}
-	return file
 }
 
 func (e Environ) get(name string) string {

@@ -1,8 +1,6 @@
 package indexes
 
 import (
-	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,15 +14,13 @@ var (
 	loginOrQuery = text.LazyRegexp(`(://)[^/\s]*@|\?\S*`)
 )
 
+func withoutLogins(addresses string) string { return loginOrQuery().ReplaceAllString(addresses, "$1") }
+
 // Launcher is a process that may download packages, and that does not inherit the user's environment.
 type Launcher struct {
 	User
 	// Variables are the names of all that the user has set.
 	Variables []string
-	// Node is the path of the node that it would run, if there is one.
-	Node string
-	// ProjectNPMRC is the file that npm would count before the user's, if there is one.
-	ProjectNPMRC string
 	// Finds reports whether it can itself read one of the user's files, where it would look for it.
 	Finds func(file string) bool
 }
@@ -50,9 +46,8 @@ func (l Launcher) Environ() map[string]string {
 	}
 	l.addUV(env)
 	l.addPip(env)
-	l.addNPM(env)
 	for name, value := range env {
-		env[name] = loginOrQuery().ReplaceAllString(value, "$1")
+		env[name] = withoutLogins(value)
 	}
 	return env
 }
@@ -82,28 +77,6 @@ func (l Launcher) addPip(env map[string]string) {
 		variable := pipVariable(name)
 		if env[variable] == "" && slices.Contains(manifest.IndexVariables(), variable) && !l.Finds(option.origin) {
 			env[variable] = option.value
-		}
-	}
-}
-
-// addNPM leaves references unexpanded, since one may stand for a credential.
-func (l Launcher) addNPM(env map[string]string) {
-	option := func(key string) string {
-		return cmp.Or(l.Getenv("npm_config_"+key), l.Getenv(strings.ToUpper("npm_config_"+key)))
-	}
-	isSettled := make(map[string]bool)
-	for _, s := range ReadNPMRC(l.ProjectNPMRC) { // A variable would outrank these.
-		isSettled[s.Key] = true
-	}
-	for _, file := range []string{
-		cmp.Or(option("userconfig"), l.InHome(".npmrc")),
-		cmp.Or(option("globalconfig"), filepath.Join(cmp.Or(option("prefix"), NodePrefix(l.Node)), "etc", "npmrc")),
-	} {
-		for _, s := range slices.Backward(ReadNPMRC(file)) {
-			if registryKey().MatchString(s.Key) && !isSettled[s.Key] && option(s.Key) == "" && !l.Finds(file) {
-				env["npm_config_"+s.Key] = s.Value
-			}
-			isSettled[s.Key] = true
 		}
 	}
 }

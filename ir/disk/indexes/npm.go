@@ -1,6 +1,7 @@
 package indexes
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -27,6 +28,26 @@ func ReadNPMRC(file string) (lines []NPMSetting) {
 		key = unquote(key)
 		if key != "" {
 			lines = append(lines, NPMSetting{key, unquote(value)})
+		}
+	}
+	return lines
+}
+
+// NPMFiles returns the paths of the user's .npmrc and of the global one of a node program.
+func (u User) NPMFiles(node string) (user, global string) {
+	option := func(key string) string {
+		return cmp.Or(u.Getenv("npm_config_"+key), u.Getenv(strings.ToUpper("npm_config_"+key)))
+	}
+	return cmp.Or(option("userconfig"), u.InHome(".npmrc")),
+		cmp.Or(option("globalconfig"), filepath.Join(cmp.Or(option("prefix"), NodePrefix(node)), "etc", "npmrc"))
+}
+
+// NPMRegistries returns the lines of an .npmrc that name registries, without their logins.
+// References stay unexpanded, since one may stand for a credential.
+func NPMRegistries(file string) (lines []byte) {
+	for _, s := range ReadNPMRC(file) {
+		if registryKey().MatchString(s.Key) {
+			lines = append(lines, s.Key+"="+withoutLogins(s.Value)+"\n"...)
 		}
 	}
 	return lines
