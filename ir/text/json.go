@@ -21,10 +21,9 @@ func JSON(v any) ([]byte, error) {
 		return nil, err
 	}
 	// The encoder has escaped the controls below the space; the rest can only be in strings.
-	isInvisible := func(r rune) bool { return r > '~' && (unicode.IsControl(r) || Hidden(r)) }
 	var escaped []byte
 	rest := buf.Bytes()
-	for i := bytes.IndexFunc(rest, isInvisible); i >= 0; i = bytes.IndexFunc(rest, isInvisible) {
+	for i := indexInvisible(rest); i >= 0; i = indexInvisible(rest) {
 		r, size := utf8.DecodeRune(rest[i:])
 		escaped = append(escaped, rest[:i]...)
 		rest = rest[i+size:]
@@ -36,6 +35,19 @@ func JSON(v any) ([]byte, error) {
 		return rest, nil
 	}
 	return append(escaped, rest...), nil
+}
+
+// indexInvisible returns where the first control or hidden character above '~' starts, or -1.
+func indexInvisible(data []byte) int {
+	for i, b := range data {
+		if b <= '~' {
+			continue
+		}
+		if r, _ := utf8.DecodeRune(data[i:]); unicode.IsControl(r) || Hidden(r) {
+			return i
+		}
+	}
+	return -1
 }
 
 // DecodeJSON decodes a value of any type, and keeps its numbers as they are written.

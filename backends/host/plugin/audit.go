@@ -90,8 +90,7 @@ type sourceText struct {
 
 func (a *auditor) open(name string) sourceText {
 	file, _ := a.Source.Lookup(name)
-	data := text.Decode(file.Data)
-	return sourceText{string(data), diag.NewSource(a.Bundle.Name, name, data)}
+	return sourceText{a.textOf(name), diag.NewSource(a.Bundle.Name, name, text.Decode(file.Data))}
 }
 
 // names examines a text in which the names of components are rewritten.

@@ -41,8 +41,13 @@ func (f Frontmatter) index(key string) int {
 func (f Frontmatter) equal(other Frontmatter) bool {
 	return len(f) == len(other) && !slices.ContainsFunc(f, func(s ir.Setting) bool {
 		i := other.index(s.Key)
-		return i < 0 || !bytes.Equal(s.Value, other[i].Value) && oneLine(s.Value) != oneLine(other[i].Value)
+		return i < 0 || !sameValue(s.Value, other[i].Value)
 	})
+}
+
+// sameValue compares two JSON values. Most are written alike, and need not be decoded.
+func sameValue(a, b []byte) bool {
+	return bytes.Equal(bytes.TrimSpace(a), bytes.TrimSpace(b)) || oneLine(a) == oneLine(b)
 }
 
 // String returns the block with its fences. Each value is JSON on one line, which

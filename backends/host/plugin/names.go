@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
@@ -17,32 +18,32 @@ import (
 // maxName is the longest name of a skill, by the Agent Skills specification.
 const maxName = 64
 
-var (
-	accents    = regexp.MustCompile(`\pM+`)
-	separators = regexp.MustCompile(`[^a-z0-9]+`)
-	// foreignLetter matches a letter that a slug would lose, and nonLetters what separates words in any script.
-	foreignLetter = regexp.MustCompile(`[^\PLa-z]`)
-	nonLetters    = regexp.MustCompile(`[^\pL\pM\pN]+`)
-	// outsideWords matches what a host with FolderNames reads as a hyphen.
-	outsideWords = regexp.MustCompile(`[^\w-]`)
-)
+// outsideWords matches what a host with FolderNames reads as a hyphen.
+var outsideWords = regexp.MustCompile(`[^\w-]`)
 
 // Slug returns a name that every host accepts: lower-case letters and digits,
 // with single hyphens between them.
 func Slug(name string) string {
-	slug := strings.Trim(separators.ReplaceAllString(unaccented(name), "-"), "-")
+	slug := hyphenated(unaccented(name), func(r rune) bool { return 'a' <= r && r <= 'z' || '0' <= r && r <= '9' })
 	short := names.Shorten(cmp.Or(slug, "x"+tree.SumOf([]byte(name)).Short()), maxName)
 	return strings.ReplaceAll(short, "--", "-")
 }
 
 func unaccented(name string) string {
-	return strings.ToLower(accents.ReplaceAllString(norm.NFKD.String(name), ""))
+	return strings.ToLower(strings.Join(strings.FieldsFunc(norm.NFKD.String(name), unicode.IsMark), ""))
+}
+
+// hyphenated returns the words of s with a hyphen between each two.
+func hyphenated(s string, inWord func(rune) bool) string {
+	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return !inWord(r) }), "-")
 }
 
 // slug is Slug for a document's name, but keeps the letters of other scripts if the host allows them.
 func (r DocumentRules) slug(name string) string {
-	if r.AnyLetters && foreignLetter.MatchString(unaccented(name)) {
-		if own := strings.Trim(nonLetters.ReplaceAllString(strings.ToLower(norm.NFC.String(name)), "-"), "-"); fitsName(own) {
+	isForeign := func(c rune) bool { return c >= utf8.RuneSelf && unicode.IsLetter(c) }
+	inWord := func(c rune) bool { return unicode.In(c, unicode.Letter, unicode.Mark, unicode.Number) }
+	if r.AnyLetters && strings.ContainsFunc(unaccented(name), isForeign) {
+		if own := hyphenated(strings.ToLower(norm.NFC.String(name)), inWord); fitsName(own) {
 			return own
 		}
 	}
