@@ -21,7 +21,7 @@ import (
 // them until policy, boundaries, redaction and the lock all know it.
 
 // notInTheLock lists the fields that the compiler derives from those that the lock has.
-var notInTheLock = []string{"PackagesDir", "Tools"}
+var notInTheLock = []string{"Floats", "PackagesDir", "Tools"}
 
 // sampleServers makes one valid server of each sort.
 var sampleServers = map[string]func() *ir.Component{

@@ -44,6 +44,8 @@ type ServerSpec struct {
 	Cwd     template.Template            `json:"cwd,omitempty"`      // empty means the workspace
 	// PackagesDir is the folder of the artifact that ${packages} stands for.
 	PackagesDir string `json:"packages,omitempty"`
+	// Floats says that the server downloads code that the lock does not cover.
+	Floats bool `json:"floats,omitempty"`
 	// Sandbox is nil for a server that is not confined.
 	Sandbox *Sandbox `json:"sandbox,omitempty"`
 

@@ -21,7 +21,11 @@ func reportFloating(b *bundleState) {
 		if !c.Active() || c.Server() != nil && !slices.Contains(b.Components, c) {
 			continue
 		}
-		for _, f := range floating.Trace(b.Bundle, c) {
+		findings := floating.Trace(b.Bundle, c)
+		if s := c.Server(); s != nil {
+			s.Floats = len(findings) > 0 || b.recognized[c] && s.PackagesDir == ""
+		}
+		for _, f := range findings {
 			if f.OwnCommand && b.recognized[c] || f.OwnDependencies && awaitsDependencies {
 				continue
 			}

@@ -74,6 +74,25 @@ func TestAFloatingLauncherAsksTheUsersIndexesWithoutTheirLogins(t *testing.T) {
 	}
 }
 
+func TestOnlyAFloatingServerLearnsOfTheUsersIndexes(t *testing.T) {
+	t.Parallel()
+	p := harness.NewProject(t, map[string]string{
+		"bundles.hcl": "mcp_server \"fixed\" { command = \"installed\" }\nmcp_server \"floats\" {\ncommand = \"sh\"\nargs = [\"-c\", \"uvx private\"]\n}\n",
+	})
+	p.Write("../bin/installed", reportingLauncher)
+	p.Write("../bin/uvx", reportingLauncher)
+	p.Env = append(p.Env, "PATH="+p.Path("../bin")+":/bin", "UV_DEFAULT_INDEX=https://uv.example/hunter2/simple")
+	harness.WantNotIn(t, p.MustFail("<end>", "pin", "fixed").Stderr, "uv.example")
+	p.MustFail("uv.example", "pin", "floats")
+
+	p.Write("bundles.hcl", p.Read("bundles.hcl")+"target \"codex\" {}\n")
+	p.MustRun("build")
+	entries := p.Read("dist/targets/codex/plugins/bundles/.mcp.json")
+	if n := strings.Count(entries, "UV_DEFAULT_INDEX"); n != 1 {
+		t.Errorf("Codex forwards the variable to %d servers, want the floating one alone:\n%s", n, entries)
+	}
+}
+
 func TestTheLimitOnNewReleasesMayBeInTheUsersFile(t *testing.T) {
 	t.Parallel()
 	p, _ := withStandInUV(t, strings.Replace(wordsByUVX, `["words"]`, `["--exclude-newer=2999-01-01", "words"]`, 1))

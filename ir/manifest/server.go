@@ -143,7 +143,7 @@ func BaseVariables() []string {
 }
 
 // IndexVariables returns the variables that say where a launcher finds packages, by an
-// address or by a file of settings. A server without vendored packages gets them, less their logins.
+// address or by a file of settings. A server that floats gets them, less their logins.
 func IndexVariables() []string {
 	return []string{
 		"UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_CONFIG_FILE",

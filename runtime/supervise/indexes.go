@@ -11,10 +11,10 @@ import (
 	"github.com/bundlec/bundlec/ir/disk/indexes"
 )
 
-// indexEnviron points a server at the user's package indexes, unless its packages are vendored.
-// Any other may be a launcher, or a script that runs one.
+// indexEnviron points a floating server at the user's package indexes. No other server is told
+// of them, since an address may have a token in its path.
 func (l *Launch) indexEnviron() (env Environ) {
-	if l.server.PackagesDir != "" {
+	if !l.server.Floats {
 		return nil
 	}
 	launcher := indexes.Launcher{Finds: l.finds}
@@ -37,11 +37,11 @@ func (l *Launch) indexEnviron() (env Environ) {
 	return env
 }
 
-// copyRegistries gives a confined server the registries of each .npmrc that it cannot read. They
+// copyRegistries gives a confined, floating server the registries of each .npmrc that it cannot read. They
 // go in files, since a shell drops a variable that is named after a scope, and since a
 // variable would outrank the .npmrc of the folder that the server starts in.
 func (l *Launch) copyRegistries() error {
-	if l.server.PackagesDir != "" {
+	if !l.server.Floats {
 		return nil
 	}
 	node, _ := l.environ.LookPath("node", "") // Without it there is no npx either.

@@ -65,7 +65,7 @@ func mcpServer(p *plugin.Plugin, it *plugin.Item) server {
 	}
 	switch {
 	case it.Gateway != nil:
-		entry.Variables = slices.Concat([]string{"CODEX_HOME"}, plugin.GatewayVariables(), it.Variables())
+		entry.Variables = slices.Concat([]string{"CODEX_HOME"}, plugin.GatewayVariables(it.Server()), it.Variables())
 		if s != nil && s.Transport != ir.Stdio {
 			it.Remark("Codex takes it for a local server, and offers it the capabilities of one")
 		}

@@ -77,10 +77,13 @@ func (p *Plugin) SharesData(server *Item) bool {
 }
 
 // GatewayVariables returns what the gateway itself reads from the environment, or
-// hands to servers that do not declare it.
-func GatewayVariables() []string {
-	variables := []string{"BUNDLEC_STATE"}
-	for _, name := range append(manifest.BaseVariables(), manifest.IndexVariables()...) {
+// hands to the server without its declaring it.
+func GatewayVariables(s *ir.Server) []string {
+	variables, undeclared := []string{"BUNDLEC_STATE"}, manifest.BaseVariables()
+	if s.Floats {
+		undeclared = append(undeclared, manifest.IndexVariables()...)
+	}
+	for _, name := range undeclared {
 		variables = append(variables, name)
 		if strings.HasSuffix(name, "_PROXY") || strings.HasPrefix(name, "NPM_") {
 			variables = append(variables, strings.ToLower(name))
