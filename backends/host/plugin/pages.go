@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/bundlec/bundlec/ir"
 	"github.com/bundlec/bundlec/ir/template"
@@ -89,12 +88,9 @@ func (p *Plugin) writeSupportingPages() {
 	}
 }
 
-// textOf returns a file's text. Every target reads every page, so the text is not copied:
-// a file's Data is never modified.
 func (p *Plugin) textOf(name string) string {
 	file, _ := p.Source.Lookup(name)
-	data := text.Decode(file.Data)
-	return unsafe.String(unsafe.SliceData(data), len(data))
+	return string(text.Decode(file.Data))
 }
 
 // skillFolders has a plugin's skills by their folders in the bundle.
