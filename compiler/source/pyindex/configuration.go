@@ -12,8 +12,6 @@ import (
 	"github.com/bundlec/bundlec/ir/disk/indexes"
 )
 
-const publicIndex = "https://pypi.org/simple"
-
 // etcDir is set by tests, to hide this machine's configuration.
 var etcDir string
 
@@ -35,7 +33,9 @@ func (i index) String() string {
 // configuration is all that decides where a wheel comes from, for uv and for the Client.
 type configuration struct {
 	// indexes are in the order in which they are asked, so the last is the default.
-	indexes   []index
+	indexes []index
+	// noDefault, unless nil, says why indexes has only the extra ones.
+	noDefault error
 	cutoff    indexes.Cutoff
 	netrc     netrc
 	route     web.Route
@@ -52,7 +52,14 @@ func loadConfiguration() (*configuration, error) {
 		netrc: readNetrc(settings), cutoff: python.Cutoff,
 		route: web.Route{Proxy: python.Proxy, NoProxy: python.NoProxy, CAFile: python.CAFile},
 	}
-	for _, s := range append(python.Extra, cmp.Or(python.Default, indexes.Index{Address: publicIndex})) {
+	if python.Default.Address == "" {
+		python.Default.Address, c.noDefault = askForDefault()
+	}
+	all := python.Extra
+	if c.noDefault == nil {
+		all = append(all, python.Default)
+	}
+	for _, s := range all {
 		u, err := url.Parse(s.Address)
 		if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
 			return nil, fmt.Errorf("%s names a Python index that is not an http or https URL", s.Origin)

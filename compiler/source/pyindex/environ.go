@@ -17,6 +17,9 @@ func (c *Client) Environ() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	if config.noDefault != nil {
+		return nil, config.noDefault
+	}
 	env := append(slices.DeleteFunc(os.Environ(), isWithheldFromUV), "UV_NO_CONFIG=1", "UV_SYSTEM_CERTS=1")
 	var named []string
 	for i, index := range config.indexes {

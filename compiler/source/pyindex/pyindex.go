@@ -110,6 +110,9 @@ func (c *Client) download(ctx context.Context, project, file string, w io.Writer
 		}
 		return nil
 	}
+	if config.noDefault != nil {
+		return config.noDefault
+	}
 	return fmt.Errorf("it is not listed by %s", strings.Join(asked, " or "))
 }
 

@@ -33,6 +33,7 @@ func configure(t *testing.T, env, files map[string]string) {
 	}
 	home := t.TempDir()
 	t.Setenv("HOME", home)
+	t.Setenv("PATH", filepath.Join(home, "bin"))
 	saved := etcDir
 	etcDir = filepath.Join(home, "etc")
 	t.Cleanup(func() { etcDir = saved })
@@ -41,7 +42,7 @@ func configure(t *testing.T, env, files map[string]string) {
 	}
 	for name, content := range files {
 		path := filepath.Join(home, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o755)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -63,11 +64,14 @@ func serve(t *testing.T, handler http.HandlerFunc) *httptest.Server {
 func TestWhichIndexesAreAsked(t *testing.T) {
 	type m = map[string]string
 	const userUV, userPip = ".config/uv/uv.toml", ".config/pip/pip.conf"
+	const uv = "#!/bin/sh\necho --index-url http://uv-default"
+	const pip = "#!/bin/sh\necho '--proxy http://no\n  -i, --index-url <url>  Base URL (default\n  http://pip-default/simple). More'"
 	for name, c := range map[string]struct {
 		env, files m
 		want       string
 	}{
-		"nothing is configured": {want: publicIndex},
+		"uv's own default":  {files: m{"bin/uv": uv}, want: "http://uv-default"},
+		"pip's own default": {files: m{"bin/uv": "#!/bin/sh\nexit 2", "bin/python3": pip}, want: "http://pip-default/simple"},
 		"uv's variables": {
 			env:  m{"UV_DEFAULT_INDEX": "main=http://d", "UV_INDEX_URL": "http://old", "UV_INDEX": "http://a?k=v b=http://b", "UV_EXTRA_INDEX_URL": "http://c"},
 			want: "http://a?k=v http://b http://c http://d",
@@ -81,11 +85,11 @@ func TestWhichIndexesAreAsked(t *testing.T) {
 			want: "http://a http://b http://c http://d",
 		},
 		"UV_CONFIG_FILE":           {m{"UV_CONFIG_FILE": "HOME/x"}, m{"x": "[[index]]\nurl = 'http://x'\ndefault = true", userUV: "extra-index-url = ['http://no']"}, "http://x"},
-		"UV_NO_CONFIG":             {m{"UV_NO_CONFIG": "yes"}, m{userUV: "index-url = 'http://no'"}, publicIndex},
+		"UV_NO_CONFIG":             {m{"UV_NO_CONFIG": "yes"}, m{userUV: "index-url = 'http://no'", "bin/uv": uv}, "http://uv-default"},
 		"uv's default ends it":     {m{"UV_INDEX_URL": "http://uv", "PIP_EXTRA_INDEX_URL": "http://no"}, nil, "http://uv"},
 		"pip's default completes":  {m{"UV_INDEX": "http://uv", "PIP_INDEX_URL": "http://pip"}, m{userPip: "[global]\nindex-url = http://no"}, "http://uv http://pip"},
 		"PIP_CONFIG_FILE":          {m{"PIP_CONFIG_FILE": "HOME/x"}, m{"x": "[global]\nindex-url=http://x", userPip: "[global]\nextra-index-url=http://no"}, "http://x"},
-		"pip's files are disabled": {m{"PIP_CONFIG_FILE": os.DevNull}, m{"etc/pip.conf": "[global]\nindex-url=http://no"}, publicIndex},
+		"pip's files are disabled": {m{"PIP_CONFIG_FILE": os.DevNull}, m{"etc/pip.conf": "[global]\nindex-url=http://no", "bin/uv": uv}, "http://uv-default"},
 		"pip's files as typed": {
 			files: m{
 				"etc/pip.conf": "[global]\nindex-url = http://overridden\n[install]\nextra-index-url =\n  http://a\n  # http://no\n\n\thttp://b\n",
@@ -108,6 +112,18 @@ func TestWhichIndexesAreAsked(t *testing.T) {
 				t.Errorf("got %v, want %s", got, c.want)
 			}
 		})
+	}
+}
+
+func TestWithNoDefaultTheExtraIndexesStillServe(t *testing.T) {
+	empty := serve(t, http.NotFound)
+	configure(t, map[string]string{"UV_INDEX": empty.URL}, nil)
+	if err := fetch(t); !errors.Is(err, errNoDefault) {
+		t.Errorf("got %v, want %v", err, errNoDefault)
+	}
+	configure(t, map[string]string{"UV_INDEX": harness.NewPythonIndex(t, harness.JSONPages, wheel).URL}, nil)
+	if err := fetch(t); err != nil {
+		t.Error(err)
 	}
 }
 
