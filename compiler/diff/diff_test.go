@@ -44,7 +44,9 @@ func (f *filler) fill(v reflect.Value, path string) {
 	switch v.Kind() {
 	case reflect.Struct:
 		for i := range v.NumField() {
-			f.fill(v.Field(i), path+"."+v.Type().Field(i).Name)
+			if field := v.Type().Field(i); field.Tag.Get("json") != "-" { // No lock holds such a field.
+				f.fill(v.Field(i), path+"."+field.Name)
+			}
 		}
 	case reflect.Pointer:
 		if !f.isOdd(path + " (absent)") {
