@@ -62,8 +62,8 @@ func TestLimitsHoldUnderCapsOnMemoryAndTime(t *testing.T) {
 		`path = "deep"`:        "nested deeper than the limit",
 	} {
 		f.config(`bundle "b" { %s }`, declaration)
-		// Half of what the bombs hold, which leaves room for the race detector.
-		result := harness.Capture(t, f.Command("sh", "-c", "ulimit -d 1572864 && ulimit -t 30 && exec bundlec build"))
+		// Less than the bombs hold. A build needs 330 MiB, and nearly five times that under the race detector.
+		result := harness.Capture(t, f.Command("sh", "-c", "ulimit -d 2621440 && ulimit -t 30 && exec bundlec build"))
 		if result.ExitCode != 1 || !strings.Contains(result.Stderr, want) {
 			t.Errorf("%s: exit %d, want 1 and %q:\n%.2000s", declaration, result.ExitCode, want, result.Stderr)
 		}
