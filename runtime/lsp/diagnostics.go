@@ -9,9 +9,13 @@ import (
 	"github.com/bundlec/bundlec/ir/redact"
 )
 
-// diagnosticsQuietPeriod is how long to wait for a newer report on a file. Servers
-// report their quick checks first, and start the slow ones up to a second later.
-const diagnosticsQuietPeriod = 1500 * time.Millisecond
+const (
+	// slowCheckDelay is the longest that servers put off their slow checks, after a save
+	// or after they have reported the quick ones.
+	slowCheckDelay = time.Second
+	// diagnosticsQuietPeriod is how long to wait for a newer report on a file.
+	diagnosticsQuietPeriod = slowCheckDelay + quietPeriod
+)
 
 // diagnostics merges the report that is pulled from a server with the one that it
 // pushes. A server may use both: one for its own checks, and one for its compiler's.
@@ -24,7 +28,7 @@ func diagnostics(ctx context.Context, s *session, method string, q *query) (stri
 	}
 	pushed := s.client.report(q.path)
 	if version == closed || pushed.version != version { // Another call has closed the file or sent it again.
-		if _, err := s.prepare(ctx, q.path, loaded); err != nil {
+		if _, err := s.prepare(ctx, q.path, checking); err != nil {
 			return "", err
 		}
 		return diagnostics(ctx, s, method, q)

@@ -37,6 +37,36 @@ func TestPushedAndPulledReportsAreMerged(t *testing.T) {
 	})
 }
 
+func TestSaveThatAChangeCancelsIsRepeated(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const tool = "diagnostics_compiling-pull"
+		f := newFixture(t, mockServer(t, "compiling-pull"))
+		f.wantComplete(tool, inFile, "is bad")
+		f.write("a.x", "moved")
+		f.wantComplete(tool, inFile, "was moved")
+		time.Sleep(time.Minute)
+		f.wantAfter(quietPeriod, tool, inFile, "was moved") // With no change, the compiler does not run again.
+
+		// The save that is lost may be that of an earlier call, and two calls may depend on it.
+		f.write("a.x", "fit")
+		f.want("definition_compiling-pull", atStart, "2 results")
+		time.Sleep(time.Minute)
+		var calls sync.WaitGroup
+		for range 2 {
+			calls.Go(func() { f.wantComplete(tool, inFile, "No diagnostics.") })
+		}
+		calls.Wait()
+
+		// Another call must not cancel the second save with a change of its own.
+		f.write("a.x", "moved")
+		calls.Go(func() { f.wantComplete(tool, inFile, "was moved") })
+		synctest.Wait()
+		f.write("b.x", "")
+		f.want("document_symbols_compiling-pull", `{"uri": "b.x"}`, "2 symbols")
+		calls.Wait()
+	})
+}
+
 func TestServerThatDoesNotRepeatAReport(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const wait = time.Millisecond + slowWork + time.Millisecond + diagnosticsQuietPeriod + quietPeriod

@@ -19,6 +19,7 @@ type view struct {
 	open    []*document // least recently used first
 	version int         // of the document that was sent last
 	changed bool        // whether any file has changed since the server's start
+	unread  bool        // whether the server may still be reading a change
 	// readiness is how far the server is known to have got with these files.
 	readiness readiness
 }
@@ -27,6 +28,8 @@ type document struct {
 	path, text string
 	// stale says that this file or another has changed since the server was asked to check it.
 	stale bool
+	// savedEarly says that the server may have been reading a change at the last save.
+	savedEarly bool
 }
 
 // sync tells the server of every change on disk, and has it open the file at path.
@@ -40,7 +43,7 @@ func (s *session) sync(ctx context.Context, path string) (*document, error) {
 	diskChanged := s.syncDisk(disk)
 	openChanged := s.syncOpen()
 	if diskChanged || openChanged {
-		s.view.changed = true
+		s.view.changed, s.view.unread = true, true
 		for _, d := range s.view.open {
 			d.stale = true
 		}
@@ -193,7 +196,23 @@ func (s *session) didSave(d *document) {
 	if offered(section(options, "includeText")) {
 		saved["text"] = d.text
 	}
+	d.savedEarly = s.view.unread
 	s.conn.notify("textDocument/didSave", saved)
+}
+
+// repeatSave saves a file again once the server has had time to read the changes. A
+// server may read them in the background and then silently cancel what it has begun,
+// even the start of its compiler. rust-analyzer does.
+func (s *session) repeatSave(ctx context.Context, d *document) error {
+	if s.view.unread {
+		s.awaitRead(ctx)
+		if err := s.sleep(ctx, quietPeriod); err != nil {
+			return err
+		}
+		s.view.unread = false
+	}
+	s.didSave(d)
+	return s.sleep(ctx, slowCheckDelay) // The view stays locked, or another call's change could cancel this save too.
 }
 
 func (s *session) saveOptions() json.RawMessage {

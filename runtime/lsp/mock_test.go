@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -34,11 +35,14 @@ type mock struct {
 	texts   map[string]string
 	heard   []string
 	refused bool
+	// changed is when the mock last heard of a change on disk, in Unix nanoseconds.
+	changed atomic.Int64
 	// reported has what was last published for each file.
 	reported map[string]string
 	// background runs the work that does not keep the server from answering.
 	background sync.WaitGroup
 	analysis   sync.WaitGroup
+	compiling  sync.Mutex // guards reported, where compilations overlap
 }
 
 // slowWork is how long the mock's unreported work takes. It outlasts every quiet period.
@@ -147,6 +151,11 @@ func (m *mock) handle(in message, params mockParams) (result string) {
 	case "textDocument/didChange":
 		if m.mode != "static" {
 			m.update(uri, params.ContentChanges[0].Text, params.TextDocument.Version)
+		}
+	case "workspace/didChangeWatchedFiles":
+		if m.mode == "compiling-pull" {
+			time.Sleep(quietPeriod) // It is slow to get to the message.
+			m.changed.Store(time.Now().UnixNano())
 		}
 	case "textDocument/didSave":
 		if m.mode == "compiling-pull" {
@@ -335,28 +344,30 @@ func filesBeside(uri string) map[string]string {
 }
 
 // compile reads files from the disk, open or not, and finds the word "moved" in them.
-// It begins after a delay, and publishes only the reports that have changed.
+// It begins after a delay, and publishes only the reports that have changed. A change on
+// disk cancels it, if the mock hears of that just before the save or during the delay.
 func (m *mock) compile() {
-	changed := make(map[string]string)
-	for uri, text := range filesBeside(slices.Min(slices.Collect(maps.Keys(m.texts)))) {
-		report := "[]"
-		if strings.Contains(text, "moved") {
-			report = `[{"message": "was moved", "range": ` + mockRange(0, 0) + `}]`
-		}
-		if cmp.Or(m.reported[uri], "[]") != report {
-			changed[uri] = report
-		}
-		m.reported[uri] = report
-	}
-	token := len(m.heard)
+	files, token, saved := filesBeside(slices.Min(slices.Collect(maps.Keys(m.texts)))), len(m.heard), time.Now()
 	m.background.Go(func() {
-		time.Sleep(time.Second)
+		time.Sleep(slowCheckDelay - time.Millisecond)
+		if saved.Sub(time.Unix(0, m.changed.Load())) < quietPeriod/2 {
+			return
+		}
 		m.notify("$/progress", fmt.Sprintf(`{"token": %d, "value": {"kind": "begin", "title": "Compiling"}}`, token))
 		time.Sleep(slowWork)
 		m.notify("$/progress", fmt.Sprintf(`{"token": %d, "value": {"kind": "end"}}`, token))
 		time.Sleep(time.Millisecond)
-		for uri, report := range changed {
-			m.publish(uri, report)
+		m.compiling.Lock()
+		defer m.compiling.Unlock()
+		for uri, text := range files {
+			report := "[]"
+			if strings.Contains(text, "moved") {
+				report = `[{"message": "was moved", "range": ` + mockRange(0, 0) + `}]`
+			}
+			if cmp.Or(m.reported[uri], "[]") != report {
+				m.publish(uri, report)
+			}
+			m.reported[uri] = report
 		}
 	})
 }

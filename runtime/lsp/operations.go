@@ -40,7 +40,7 @@ var operations = []operation{
 	{names.LSPReferences, "Find every use of the symbol at a position.",
 		aboutPosition, loaded, referencesMethod, "referencesProvider", locations},
 	{names.LSPDiagnostics, "List the errors and warnings of a file as it is on disk.",
-		aboutFile, loaded, diagnosticsMethod, "", diagnostics},
+		aboutFile, checking, diagnosticsMethod, "", diagnostics},
 	{names.LSPDocumentSymbols, "Outline the symbols of a file.",
 		aboutFile, settled, outlineMethod, "documentSymbolProvider", outline},
 	{names.LSPWorkspaceSymbols, "Search the workspace for symbols by name.",

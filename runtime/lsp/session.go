@@ -134,7 +134,8 @@ func (s *session) prepare(ctx context.Context, path string, needs readiness) (un
 	if err != nil {
 		return "", err
 	}
-	behind := s.view.readiness < needs
+	lasting := min(needs, loaded) // The later stages hold for one request.
+	behind := s.view.readiness < lasting || needs == alone
 	if behind && focused != nil {
 		// A new server may be silent only because it has not read its messages yet.
 		if s.supports("documentSymbolProvider", outlineMethod) {
@@ -151,10 +152,13 @@ func (s *session) prepare(ctx context.Context, path string, needs readiness) (un
 		}
 		return time.Time{}
 	}), unfinished)
+	if needs == checking && s.pullsDiagnostics() && focused.savedEarly && s.repeatSave(limited, focused) != nil {
+		unfinished = cmp.Or(unfinished, untitledWork)
+	}
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
-	s.view.readiness = max(s.view.readiness, min(needs, loaded))
+	s.view.readiness = max(s.view.readiness, lasting)
 	return unfinished, nil
 }
 

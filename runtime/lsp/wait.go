@@ -19,7 +19,8 @@ const (
 	silenceLimit = 10 * time.Second
 )
 
-// readiness is how far a server has got with a workspace. Each stage includes those before it.
+// readiness is how far a server has got with a workspace. Each stage includes those before it,
+// up to loaded.
 type readiness int
 
 const (
@@ -29,6 +30,9 @@ const (
 	settled
 	// loaded says that it has also had time to find all of the workspace's files.
 	loaded
+	// checking says that it has also had time to start its compiler after a save of one
+	// file. That holds for one request.
+	checking
 	// alone says that it has loaded the project of one file, and has no other file open.
 	// That holds for one request.
 	alone
