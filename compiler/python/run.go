@@ -65,7 +65,6 @@ type scriptMetadata struct {
 
 var (
 	metadataBlock = regexp.MustCompile(`(?m)^# /// script\n((?:#(?: .*)?\n)*)# ///$`)
-	lineEnd       = regexp.MustCompile(`\r\n?`)
 	commentMark   = regexp.MustCompile(`(?m)^# ?`)
 )
 
@@ -77,7 +76,7 @@ func (r *reading) script() (string, *scriptMetadata, error) {
 		return "", nil, err
 	}
 	r.run.command = slices.Insert(r.run.command, 0, template.Literal("python"))
-	block := metadataBlock.FindSubmatch(lineEnd.ReplaceAll(text.Decode(f.Data), []byte("\n")))
+	block := metadataBlock.FindSubmatch([]byte(text.WithLF(string(text.Decode(f.Data)))))
 	if block == nil {
 		return f.Path, nil, nil
 	}

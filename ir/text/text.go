@@ -23,6 +23,9 @@ func Decode(data []byte) []byte {
 	return decoded
 }
 
+// WithLF returns s with LF in place of each CRLF and each lone CR.
+func WithLF(s string) string { return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(s) }
+
 // IsBinary reports whether the start of a file has a zero byte, which is how git decides.
 func IsBinary(data []byte) bool { return bytes.IndexByte(data[:min(len(data), 8000)], 0) >= 0 }
 

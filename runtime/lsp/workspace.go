@@ -108,7 +108,7 @@ func pathOf(uri string) string {
 
 // splitLines splits at any of the protocol's three line endings.
 func splitLines(s string) []string {
-	return strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(s), "\n")
+	return strings.Split(text.WithLF(s), "\n")
 }
 
 func utf16Length(s string) int { return len(utf16.Encode([]rune(s))) }

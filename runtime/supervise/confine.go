@@ -98,7 +98,7 @@ func (c *confinement) addDefaults(launch *Launch) {
 	}
 	c.places.addDefaults(&c.policy, launch.folders[template.Workspace])
 	for _, name := range certificateVariables {
-		value, _ := launch.environ.Lookup(name)
+		value := launch.environ.get(name)
 		c.places.addDefaults(&c.policy, slices.DeleteFunc(filepath.SplitList(value), func(path string) bool { return !filepath.IsAbs(path) })...)
 	}
 }

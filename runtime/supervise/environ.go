@@ -27,6 +27,12 @@ func (e Environ) Lookup(name string) (string, bool) {
 	return "", false
 }
 
+// get is Lookup for callers to which an unset variable is the same as an empty one.
+func (e Environ) get(name string) string {
+	value, _ := e.Lookup(name)
+	return value
+}
+
 // narrow returns the base variables and the named ones.
 func (e Environ) narrow(pass []string) Environ {
 	kept := Environ{} // never nil, which os/exec reads as "inherit everything"

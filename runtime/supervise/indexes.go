@@ -82,8 +82,3 @@ func (l *Launch) finds(file string) bool {
 	linked, _ := os.Stat(filepath.Join(l.confined.home.Dir, name))
 	return filepath.IsLocal(name) && os.SameFile(original, linked)
 }
-
-func (e Environ) get(name string) string {
-	value, _ := e.Lookup(name)
-	return value
-}

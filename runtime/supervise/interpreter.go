@@ -13,10 +13,7 @@ func (l *Launcher) interpreter(ctx context.Context, s *manifest.Server) (*python
 		return nil, nil
 	}
 	search := python.Search{Environ: l.Environ, OnPath: l.Environ.programs}
-	search.Getenv = func(name string) string {
-		value, _ := l.Environ.Lookup(name)
-		return value
-	}
+	search.Getenv = l.Environ.get
 	search.MayRun = func(program string) bool {
 		if s.Sandbox == nil {
 			return true

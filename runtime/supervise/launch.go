@@ -128,7 +128,7 @@ func (l *Launcher) folder(ctx context.Context, launch *Launch, ref template.Kind
 	var source string
 	switch {
 	case ref == template.Data:
-		if hostDir, _ := l.Environ.Lookup(manifest.HostDataVariable); filepath.IsAbs(hostDir) {
+		if hostDir := l.Environ.get(manifest.HostDataVariable); filepath.IsAbs(hostDir) {
 			_, share := l.Environ.Lookup(manifest.ShareDataVariable)
 			return project.DataDirInHost(ctx, s.Bundle, hostDir, share)
 		}
@@ -155,7 +155,7 @@ func (l *Launcher) folder(ctx context.Context, launch *Launch, ref template.Kind
 // Home returns the user's home folder.
 func (l *Launcher) Home() (string, error) {
 	for _, name := range []string{"HOME", "USERPROFILE"} {
-		if home, _ := l.Environ.Lookup(name); home != "" {
+		if home := l.Environ.get(name); home != "" {
 			return home, nil
 		}
 	}
@@ -227,7 +227,7 @@ func (l *Launch) hideSecrets(all template.Template) {
 		}
 	}
 	for _, name := range template.Names(template.Option, all) {
-		value, _ := l.environ.Lookup(manifest.OptionPrefix + name)
+		value := l.environ.get(manifest.OptionPrefix + name)
 		l.HideVariable(name, value)
 	}
 	// Of the base variables, those that name a proxy may hold its password.

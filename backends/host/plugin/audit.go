@@ -90,7 +90,8 @@ type sourceText struct {
 
 func (a *auditor) open(name string) sourceText {
 	file, _ := a.Source.Lookup(name)
-	return sourceText{a.textOf(name), diag.NewSource(a.Bundle.Name, name, text.Decode(file.Data))}
+	data := text.Decode(file.Data)
+	return sourceText{string(data), diag.NewSource(a.Bundle.Name, name, data)}
 }
 
 // names examines a text in which the names of components are rewritten.

@@ -44,7 +44,7 @@ func userSettings(environment settings) settings {
 	home, _ := os.UserHomeDir() // Without a home folder there is no such file.
 	s.read(cmp.Or(s["userconfig"], filepath.Join(home, ".npmrc")))
 	node, _ := exec.LookPath("node") // Without it the usual prefix counts.
-	s.read(cmp.Or(s["globalconfig"], filepath.Join(cmp.Or(s["prefix"], indexes.NodePrefix(node)), "etc", "npmrc")))
+	s.read(indexes.GlobalNPMRC(s["globalconfig"], s["prefix"], node))
 	return s
 }
 

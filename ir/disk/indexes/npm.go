@@ -38,8 +38,13 @@ func (u User) NPMFiles(node string) (user, global string) {
 	option := func(key string) string {
 		return cmp.Or(u.Getenv("npm_config_"+key), u.Getenv(strings.ToUpper("npm_config_"+key)))
 	}
-	return cmp.Or(option("userconfig"), u.InHome(".npmrc")),
-		cmp.Or(option("globalconfig"), filepath.Join(cmp.Or(option("prefix"), NodePrefix(node)), "etc", "npmrc"))
+	return cmp.Or(option("userconfig"), u.InHome(".npmrc")), GlobalNPMRC(option("globalconfig"), option("prefix"), node)
+}
+
+// GlobalNPMRC returns the path of the global .npmrc of a node program, given npm's options
+// of the same names, which may be empty.
+func GlobalNPMRC(globalconfig, prefix, node string) string {
+	return cmp.Or(globalconfig, filepath.Join(cmp.Or(prefix, nodePrefix(node)), "etc", "npmrc"))
 }
 
 // NPMRegistries returns the lines of an .npmrc that name registries, without their logins.
@@ -67,8 +72,8 @@ func unquote(s string) string {
 	return strings.TrimSpace(s)
 }
 
-// NodePrefix returns the folder under which the npm of a node program keeps its global settings.
-func NodePrefix(node string) string {
+// nodePrefix returns the folder under which the npm of a node program keeps its global settings.
+func nodePrefix(node string) string {
 	node, err := filepath.EvalSymlinks(node)
 	switch {
 	case runtime.GOOS == "windows":

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"strings"
 
 	"github.com/bundlec/bundlec/ir/text"
 )
@@ -37,5 +36,5 @@ func ReadFile(project fs.FS, name string) ([]byte, error) {
 // Source returns a file's text with Unix line endings, so that a string of
 // several lines means the same in every checkout.
 func Source(data []byte) []byte {
-	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text.Decode(data))))
+	return []byte(text.WithLF(string(text.Decode(data))))
 }
